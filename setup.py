@@ -10,6 +10,9 @@ EXTRAS = {
     # Starlette's limit on a request's size is newer than Gradio requires.
     "demo": ["gradio>=6.34,<7", "starlette>=1.11"],
     "heads": ["spacy>=3.8"],
+    "onnx": ["onnx", "onnxruntime", "onnxscript"],
+    "plot": ["matplotlib"],
+    "ray": ["ray[data]"],
     "dev": [
         "build",
         "mypy",

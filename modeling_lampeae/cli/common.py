@@ -38,6 +38,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--window", type=int, metavar="N", help="subwords read on each side of the trigger")
     parser.add_argument("--max-span", type=int, metavar="N", help="subwords in the longest argument")
     parser.add_argument("--threshold", type=float, metavar="T", help="the score above which a span is kept")
+    parser.add_argument("--prior", choices=["distilled", "llm"], type=str.lower, help="default: the model's own choice")
+    parser.add_argument("--output-gate", action="store_true", default=None, help="give each argument its slot's gate")
     parser.add_argument("--triggers", metavar="MODEL", help="another model to find the triggers, such as 'bundled'")
     parser.add_argument("--trigger-threshold", type=float, metavar="T", help="the score above which a trigger is kept")
     parser.add_argument("--decoding", choices=["constrained", "free"], type=str.lower, help="of an X-Gear model")
