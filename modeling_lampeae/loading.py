@@ -1,5 +1,6 @@
 """`load`: from a name or a folder to a pipeline."""
 
+import hashlib
 import os
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,14 @@ from .core.sources import local_folder
 
 BUNDLED = Path(__file__).parent / "pretrained"
 ADJUSTABLE = {name for classes in ARCHITECTURES.values() for name in classes.config.adjustable}
+BACKENDS = ("torch", "onnx")
+_DEFINING = ("config.json", "adapter_config.json", "tokenizer.json", "*model*.safetensors", "pytorch_model*.bin")
 
 
 def load(
     model: str | os.PathLike[str] | None = None,
     *,
+    backend: str = "torch",
     device: str | int | torch.device | None = None,
     batch_size: int | None = None,
     revision: str | None = None,
@@ -39,6 +43,8 @@ def load(
     unknown = settings.keys() - ADJUSTABLE
     if unknown:
         raise TypeError(f"load() got an unexpected keyword argument {min(unknown)!r}")
+    if backend not in BACKENDS:
+        raise LampeaeError(f"backend must be {' or '.join(map(repr, BACKENDS))}, not {backend!r}")
     if isinstance(device, str):
         try:
             torch.empty(0, device=device)
@@ -89,6 +95,21 @@ def load_processor(model: str | os.PathLike[str] | None, revision: str | None = 
         if _is_adapter(folder):
             return classes.processor.from_config(config)
         return classes.processor.from_pretrained(folder, config=config)
+
+
+def fingerprint(model: str | os.PathLike[str] | None, revision: str | None = None) -> str:
+    """Return a hash of the content of a checkpoint's config, tokenizer and weights, wherever they lie."""
+    name, digest = _name(model), hashlib.sha256()
+    with fetching("the model", name):
+        folders = [local_folder(name, revision)]
+        if _is_adapter(folders[0]):
+            # The config pins a backbone on the Hub, but not one in a folder.
+            backbone = PreTrainedConfig.get_config_dict(folders[0])[0].get("backbone_name")
+            folders += [backbone] if backbone and os.path.isdir(backbone) else []
+        for file in (file for folder in folders for kind in _DEFINING for file in sorted(Path(folder).glob(kind))):
+            with file.open("rb") as stream:
+                digest.update(file.name.encode() + hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
 
 
 def own_card(model: str | os.PathLike[str] | None) -> str | None:

@@ -33,6 +33,9 @@ class Faults:
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--backend", choices=["torch", "onnx"], default="torch", type=str.lower, help="onnx is int8, and fast on a CPU"
+    )
     parser.add_argument("--device", help="such as cpu or cuda:0; by default a GPU if there is one")
     parser.add_argument("--batch-size", type=int, metavar="N", help="events per forward pass")
     parser.add_argument("--window", type=int, metavar="N", help="subwords read on each side of the trigger")
@@ -52,7 +55,8 @@ def load_extractor(args: argparse.Namespace) -> Any:
 
     quiet_loading()
     settings = {name: getattr(args, name) for name in ADJUSTABLE if getattr(args, name) is not None}
-    return load(args.model, device=args.device, batch_size=args.batch_size, triggers=args.triggers, **settings)
+    options = {name: getattr(args, name) for name in ("backend", "device", "batch_size", "triggers")}
+    return load(args.model, **options, **settings)
 
 
 def quiet_loading() -> None:
