@@ -140,6 +140,6 @@ def test_decoding_finds_the_best_allowed_span(seed):
     start, end = logits[0, :, 0].log_softmax(-1)
     candidates = [(s, e) for s in range(1, length) for e in range(s, min(s + limit, length))]
     best = max((c for c in candidates if allowed[0, c[0]] and allowed[1, c[1]]), key=lambda c: start[c[0]] + end[c[1]])
-    spans, scores = best_spans(logits, limit)
+    spans, log_odds = best_spans(logits, limit)
     assert tuple(spans[0, 0].tolist()) == best
-    torch.testing.assert_close(scores[0, 0], torch.sigmoid(start[best[0]] + end[best[1]] - start[0] - end[0]))
+    torch.testing.assert_close(log_odds[0, 0], start[best[0]] + end[best[1]] - start[0] - end[0])

@@ -24,7 +24,7 @@ def decode_labels(processor, gold):
             assert batch["start_mask"][0, first] and batch["end_mask"][0, last]
             slot = batch["slot_roles"][0].tolist().index(role)
             spans[0, slot], scores[0, slot] = torch.tensor([first, last]), 1
-    return processor.decode({"spans": spans, "scores": scores}, gold)["events"][0]["arguments"]
+    return processor.decode({"spans": spans, "log_odds": scores.logit()}, gold)["events"][0]["arguments"]
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -64,6 +64,8 @@ def _body(config: Any, name: str) -> str:
         rows["Prior"] = (
             _source(config.prior_name, config.prior_revision) if config.uses_prior else "none (static anchors)"
         )
+        if config.uses_prior and not config.reads_llm:
+            rows["Prior"] += ", distilled: extraction does not load it"
     if config.scripts:
         rows["Scripts of the training text"] = ", ".join(config.scripts)
     if facts:
@@ -78,6 +80,7 @@ def _body(config: Any, name: str) -> str:
     scored = facts and facts.get("dev")
     roles = {_cell(t.name): ", ".join(f"{_cell(role)} ({n})" for role, n in t.slots.items()) for t in schema.types}
     example = max(schema.types, key=lambda event_type: len(event_type.slots)).name if schema.types else ""
+    meaning = "calibrated on dev, and hold for text like it" if config.calibration else "not calibrated probabilities"
     also, plain, triggers = "", "", "It does not find triggers."
     if config.finds_triggers:
         also, plain = " In plain text it finds the triggers too.", '\nprint(extractor("Something happened here."))'
@@ -104,12 +107,12 @@ print(extractor("Something <t>happened</t> here.", event_type={example!r})){plai
 
 {_table(("Setting", "Value"), rows)}
 
-{"Where dev also picked the checkpoint, its scores are a little high." if scored else "No dev score is recorded."}
+{"Where settings were chosen on dev, its scores are a little high." if scored else "No dev score is recorded."}
 
 ## Limits
 
 - It reads {config.window} subwords on each side of the trigger. An argument has at most {config.max_span}.
-- It keeps spans that score above {config.threshold}. Scores are not calibrated probabilities.
+- It keeps spans that score above {config.threshold}. Scores are {meaning}.
 - It knows only the types below, and finds at most the given number of arguments in each role.
 - {triggers}
 - It does not tell whether an event is negated or hypothetical.

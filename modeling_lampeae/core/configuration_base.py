@@ -32,6 +32,8 @@ class ExtractorConfig(PreTrainedConfig):
         window: subwords read on each side of the trigger.
         max_span: subwords in the longest argument.
         threshold: an argument is kept if its score is above this.
+        fit_threshold: whether the end of training chooses the threshold on dev.
+        calibration: the slope and intercept that turn the model's log-odds into those of being right, if fitted.
     """
 
     title: ClassVar[str]
@@ -51,6 +53,8 @@ class ExtractorConfig(PreTrainedConfig):
     window: int = 32
     max_span: int = 16
     threshold: float = 0.5
+    fit_threshold: bool = True
+    calibration: list[float] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         # A live config would be shared with its model, whose attention settings ours would then reset.
@@ -71,7 +75,12 @@ class ExtractorConfig(PreTrainedConfig):
 
     @property
     def uses_prior(self) -> bool:
-        """Whether the model needs a frozen LLM."""
+        """Whether the model learns from a frozen LLM."""
+        return False
+
+    @property
+    def reads_llm(self) -> bool:
+        """Whether it needs that LLM for each event that it extracts."""
         return False
 
     @property
@@ -85,6 +94,12 @@ class ExtractorConfig(PreTrainedConfig):
         backbone = self.build_backbone_config()
         room = positions(backbone) - _RESERVED - (0 if backbone.is_encoder_decoder else _RESERVED_FOR_DECODER)
         return room // 2
+
+    def forget_fits(self, keep_distilled: bool = False) -> None:
+        """Drop what was fitted to the finished weights, since they are trained further."""
+        if self.calibration is not None and self.fit_threshold:
+            self.threshold = type(self).threshold
+        self.calibration = None
 
     def build_backbone_config(self) -> Any:
         """Return a new config object for the backbone."""
@@ -102,6 +117,8 @@ class ExtractorConfig(PreTrainedConfig):
             )
         self._check_positive("window", "max_span")
         self._check_probability("threshold")
+        if self.calibration is not None and (len(self.calibration) != 2 or not self.calibration[0] > 0):
+            raise LampeaeError(f"calibration must be a positive slope and an intercept, not {self.calibration!r}")
         widest = self.widest_window
         if self.window > widest:
             raise LampeaeError(f"window is {self.window}, but the backbone has room for {widest} subwords on each side")

@@ -10,6 +10,7 @@ from .scripts import foreign_script
 
 MULTILINGUAL_BACKBONE = "FacebookAI/xlm-roberta-base"
 DEFAULT_PRIOR = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DISTILLED_SIZE = 64
 # The subfolder of a checkpoint in which `lampeae gather` puts the LLM.
 GATHERED_PRIOR = "prior"
 
@@ -20,13 +21,20 @@ class LampeaeConfig(ExtractorConfig):
     Attributes:
         token_states: "encoder", or "decoder" to pass the text through the decoder too, as PAIE does.
         anchors: "dynamic", or "static" for PAIE's architecture, which needs no LLM.
-        prior_name: the frozen causal LM.
+        prior: where extraction gets an event's context from: the "llm", or the network "distilled" from it.
+        distilled_size: that network's hidden size, or 0 if there is none.
+        distilled: whether it has been fitted to these weights.
+        prior_name: the frozen causal LM, or for the ablation an encoder such as BERT.
         prior_revision: its commit.
         prior_size: its hidden size.
         prior_block: the most words of text that the LLM reads for an event.
+        instruction: "specific" to the event, or for the ablation "generic".
+        shuffle_prior: the ablation in which each event gets the vector of another that is processed with it.
+        fusion: how the context moves an anchor: by "projection" (Eq. 7), or for the ablation "cross_attention".
         hyper_size: the hypernetwork's hidden size.
         rank: the rank r of the generated projection.
         gate: whether the static anchor's uncertainty scales the displacement.
+        output_gate: whether each extracted argument has its slot's `gate`.
         step_size: the first value of the learned alpha (Eq. 8).
         head_dropout: dropout on the bottleneck's output and on the trigger head's input.
         orthogonality_weight: lambda 1 (Eq. 15).
@@ -40,8 +48,9 @@ class LampeaeConfig(ExtractorConfig):
     model_type = "lampeae"
     title: ClassVar[str] = "LAMPEAE"
     default_backbone: ClassVar[str] = "facebook/bart-base"
-    adjustable: ClassVar[tuple[str, ...]] = (*ExtractorConfig.adjustable, "trigger_threshold")
+    adjustable: ClassVar[tuple[str, ...]] = (*ExtractorConfig.adjustable, "trigger_threshold", "prior", "output_gate")
     keys_to_ignore_at_inference = [  # noqa: RUF012
+        "log_odds",
         "start_logits",
         "end_logits",
         "gate",
@@ -53,13 +62,20 @@ class LampeaeConfig(ExtractorConfig):
 
     token_states: str = "encoder"
     anchors: str = "dynamic"
+    prior: str = "llm"
+    distilled_size: int = 0
+    distilled: bool = False
     prior_name: str = DEFAULT_PRIOR
     prior_revision: str | None = None
     prior_size: int = 576
     prior_block: int = 48
+    instruction: str = "specific"
+    shuffle_prior: bool = False
+    fusion: str = "projection"
     hyper_size: int = 64
     rank: int = 8
     gate: bool = True
+    output_gate: bool = False
     step_size: float = 0.1
     head_dropout: float = 0.1
 
@@ -81,6 +97,10 @@ class LampeaeConfig(ExtractorConfig):
         return self.anchors == "dynamic"
 
     @property
+    def reads_llm(self) -> bool:
+        return self.uses_prior and self.prior == "llm"
+
+    @property
     def finds_triggers(self) -> bool:
         return bool(self.trigger_types)
 
@@ -92,11 +112,25 @@ class LampeaeConfig(ExtractorConfig):
             return os.path.abspath(gathered), None
         return self.prior_name, self.prior_revision
 
+    def forget_fits(self, keep_distilled: bool = False) -> None:
+        super().forget_fits()
+        if not keep_distilled:
+            self.prior, self.distilled = "llm", False
+
     def check(self) -> None:
         super().check()
         self._check_choice("token_states", "encoder", "decoder")
         self._check_choice("anchors", "dynamic", "static")
+        self._check_choice("prior", "llm", "distilled")
+        self._check_choice("instruction", "specific", "generic")
+        self._check_choice("fusion", "projection", "cross_attention")
         self._check_probability("trigger_threshold")
+        if self.distilled_size < 0:
+            raise LampeaeError(f"distilled_size must be 0 or more, not {self.distilled_size}")
+        if self.prior == "distilled" and not self.distilled:
+            raise LampeaeError("this model has no distilled prior; `lampeae train` fits one to dynamic anchors")
+        if self.output_gate and not self.uses_prior:
+            raise LampeaeError("output_gate needs dynamic anchors, and this model's are static")
         self._check_positive("prior_size", "prior_block", "hyper_size", "rank")
         if self.token_states == "decoder" and not self.build_backbone_config().is_encoder_decoder:
             raise LampeaeError("token_states can be 'decoder' only with an encoder-decoder backbone")

@@ -7,6 +7,7 @@ from .schema import EventType, name_words
 from .words import spell_text
 
 QUOTED_WORDS = 3
+GENERIC_INSTRUCTION = ("\n", "What", " happens", " here", "?")
 _SENTENCE_ENDS = frozenset(".!?\u3002\uff01\uff1f\u061f\u0964")
 
 

@@ -94,7 +94,8 @@ class ExtractorModel(PreTrainedModel):
     def get_input_embeddings(self) -> nn.Module:
         return self.backbone.get_input_embeddings()
 
-    def _note_training(self, labels: Any) -> None:
+    def _note_training(self, labels: Any, keep_distilled: bool = False) -> None:
         if self.training and labels is not None:
             # Whichever trainer is at work, the recorded dev scores will no longer be those of these weights.
             self.config.provenance = None
+            self.config.forget_fits(keep_distilled)

@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from transformers import AutoConfig, PreTrainedModel, initialization
 from transformers.utils import ModelOutput
 
-from .configuration_lampeae import DEFAULT_PRIOR, LampeaeConfig
+from .configuration_lampeae import DEFAULT_PRIOR, DISTILLED_SIZE, LampeaeConfig
 from .errors import LampeaeError
 from .losses import magnitude_loss, orthogonality_loss, span_loss
 from .modeling_base import ExtractorModel
-from .probes import Bottleneck, ProbeGenerator, ZeroLinear
+from .probes import Bottleneck, DistilledPrior, ProbeGenerator, ZeroLinear
 from .reading import decode, embed, encode, read, standardise
 from .sources import LLM, load_base, pin_revision
-from .spans import SpanSelector, best_spans, uncertainty
+from .spans import MASKED, SpanSelector, best_spans, uncertainty
 from .trigger_head import TriggerHead, trigger_loss
 
 # About the deviation of BART's token states, which the selector's first weights suit.
@@ -30,7 +30,8 @@ class ArgumentExtractionOutput(ModelOutput):
     Attributes:
         loss: the whole objective (Eq. 15), if labels were passed.
         spans: (batch, slots, 2), the first and last position of each slot's best span.
-        scores: (batch, slots), from 0 to 1; 0 for padding.
+        scores: (batch, slots), the sigmoid of `log_odds`; 0 for padding. Records get calibrated scores.
+        log_odds: (batch, slots), the best span's log-probability less that of "empty".
         start_logits: (batch, slots, tokens).
         end_logits: (batch, slots, tokens).
         gate: (batch, slots), with dynamic anchors.
@@ -43,6 +44,7 @@ class ArgumentExtractionOutput(ModelOutput):
     loss: Tensor | None = None
     spans: Tensor | None = None
     scores: Tensor | None = None
+    log_odds: Tensor | None = None
     start_logits: Tensor | None = None
     end_logits: Tensor | None = None
     gate: Tensor | None = None
@@ -50,6 +52,12 @@ class ArgumentExtractionOutput(ModelOutput):
     orthogonality_loss: Tensor | None = None
     magnitude_loss: Tensor | None = None
     trigger_loss: Tensor | None = None
+
+
+def _mean(states: Tensor, mask: Tensor) -> Tensor:
+    """Average (batch, n, size) where `mask` (batch, n) is true."""
+    weights = mask.float()[:, None]
+    return (weights @ states.float())[:, 0] / weights.sum(-1).clamp(min=1)
 
 
 class LampeaeHead(nn.Module):
@@ -63,18 +71,16 @@ class LampeaeHead(nn.Module):
         self.triggers = TriggerHead(size, len(types), config.head_dropout) if types else None
 
     def forward(
-        self, anchors: Tensor, tokens: Tensor, boundaries: Tensor, prior: Tensor | None
+        self, anchors: Tensor, tokens: Tensor, boundaries: Tensor, prior: Tensor | None, summary: Tensor
     ) -> tuple[Tensor, Tensor | None, Tensor | None, Tensor | None]:
         """Return the logits (batch, 2, slots, tokens) and, with dynamic anchors, probes, displacement and gate."""
         if self.probes is None:
             return self.selector(anchors, tokens, boundaries), None, None, None
-        if prior is None:
-            raise LampeaeError("dynamic anchors need `prior`, the LLM's vectors; LampeaeProcessor supplies them")
         anchors = anchors.to(self.selector.start.dtype)
         at_rest = self.probes.norm(anchors)
         with torch.no_grad():
             doubt = uncertainty(self.selector(at_rest, tokens, boundaries), boundaries)
-        probes, gate = self.probes(anchors, prior, doubt)
+        probes, gate = self.probes(anchors, prior, summary, doubt)
         return self.selector(probes, tokens, boundaries), probes, probes - at_rest, gate
 
 
@@ -101,6 +107,7 @@ class LampeaeForArgumentExtraction(ExtractorModel):
             prior, commit = pin_revision(settings.get("prior_name", DEFAULT_PRIOR), settings.get("prior_revision"))
             size = load_base(AutoConfig, LLM, prior, commit).get_text_config().hidden_size
             settings.update(prior_name=prior, prior_revision=commit, prior_size=size)
+            settings.setdefault("distilled_size", DISTILLED_SIZE)
         return super().from_backbone(name, revision, **settings)
 
     @torch.no_grad()
@@ -117,6 +124,9 @@ class LampeaeForArgumentExtraction(ExtractorModel):
         elif isinstance(module, Bottleneck):
             initialization.zeros_(module.mean)
             initialization.ones_(module.scale)
+        elif isinstance(module, DistilledPrior):
+            for buffer in module.buffers():
+                initialization.zeros_(buffer)
         elif isinstance(module, ProbeGenerator):
             initialization.constant_(module.step_size, self.config.step_size)
         else:
@@ -147,13 +157,16 @@ class LampeaeForArgumentExtraction(ExtractorModel):
             prompt_ids: (batch, prompt), padded on the right.
             prompt_slots: (batch, prompt), the slot that each token names, or -1.
             slot_roles: (batch, slots), each slot's role within its event, or -1 for padding.
-            prior: (batch, prior_size), the LLM's last state (Eq. 5).
+            prior: (batch, prior_size), the LLM's last state (Eq. 5). A distilled prior needs none.
             labels: (batch, gold, 3), each gold span's role, first and last position; -100 for padding.
             scan_ids: (scans, tokens), unmarked windows from which the trigger head learns.
             scan_mask: (scans, tokens); 2 for a word's first token that is scored, 1 for context, 0 for padding.
             scan_targets: (scans, n, 2), as `trigger_loss` takes them.
         """
-        self._note_training(labels)
+        # A model that trains through its distilled prior goes on suiting it.
+        self._note_training(labels, keep_distilled=prior is None)
+        if prior is None and self.config.reads_llm:
+            raise LampeaeError("dynamic anchors need `prior`, the LLM's vectors; LampeaeProcessor supplies them")
         backbone = self.backbone
         reading = read(backbone, embed(backbone, input_ids), attention_mask, embed(backbone, prompt_ids))
         tokens, prompt = reading.source, reading.target
@@ -171,15 +184,18 @@ class LampeaeForArgumentExtraction(ExtractorModel):
             named = (prompt_slots[:, None] == slots[:, None]).float()
             anchors = named @ prompt.float() / named.sum(-1, keepdim=True).clamp(min=1)
             boundaries = torch.stack([start_mask, end_mask], 1).bool()
-            logits, probes, displacement, gate = self.head(anchors, tokens, boundaries, prior)
-            spans, scores = best_spans(logits.detach(), self.config.max_span)
+            summary = torch.cat([_mean(tokens, reading.mask), _mean(anchors, slot_roles >= 0)], -1)
+            logits, probes, displacement, gate = self.head(anchors, tokens, boundaries, prior, summary)
+            spans, log_odds = best_spans(logits.detach(), self.config.max_span)
+            log_odds = log_odds.masked_fill(slot_roles < 0, MASKED)
             losses = {} if labels is None else self._losses(logits, probes, displacement, slot_roles, labels)
         if losses and self.config.finds_triggers:
             detection = self._trigger_loss(scan_ids, scan_mask, scan_targets) / len(input_ids)
             losses.update(loss=losses["loss"] + self.config.trigger_weight * detection, trigger_loss=detection.detach())
         return ArgumentExtractionOutput(
             spans=spans,
-            scores=scores.masked_fill(slot_roles < 0, 0),
+            scores=log_odds.sigmoid(),
+            log_odds=log_odds,
             start_logits=logits[:, 0],
             end_logits=logits[:, 1],
             gate=gate,

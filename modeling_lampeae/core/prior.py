@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers import (
+    MODEL_FOR_MASKED_LM_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    AutoTokenizer,
+)
 
 from .errors import LampeaeError
 from .sources import LLM, load_base
@@ -31,10 +37,11 @@ class Request(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def _load_llm(name: str, revision: str | None, device: torch.device) -> Any:
+def _load_llm(name: str, revision: str | None, device: torch.device, is_encoder: bool) -> Any:
     # Half precision is several times slower on most CPUs, and its rounding depends on the batch.
     dtype = torch.float32 if device.type == "cpu" else "auto"
-    return load_base(AutoModelForCausalLM, LLM, name, revision, dtype=dtype).base_model.to(device).eval()
+    auto_class = AutoModelForMaskedLM if is_encoder else AutoModelForCausalLM
+    return load_base(auto_class, LLM, name, revision, dtype=dtype).base_model.to(device).eval()
 
 
 def release_llm() -> None:
@@ -56,14 +63,24 @@ class Prior:
         return WordTokenizer(load_base(AutoTokenizer, LLM, self.name, self.revision))
 
     @cached_property
+    def _config(self) -> Any:
+        return load_base(AutoConfig, LLM, self.name, self.revision).get_text_config()
+
+    @cached_property
     def _positions(self) -> int | None:
-        config = load_base(AutoConfig, LLM, self.name, self.revision)
-        return getattr(config.get_text_config(), "max_position_embeddings", None)
+        return getattr(self._config, "max_position_embeddings", None)
+
+    @cached_property
+    def _is_encoder(self) -> bool:
+        """Whether it is a model such as BERT, which reads in both directions and sums up in its first token."""
+        return type(self._config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(self._config, "is_decoder", False)
 
     @cached_property
     def template(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """The ids that the LLM's own template puts before and after a message: the paper's [CLS] and [SEP]."""
         tokenizer = self._words.tokenizer
+        if self._is_encoder:
+            return (tokenizer.cls_token_id,), (tokenizer.sep_token_id,)
         if not tokenizer.chat_template:
             return (() if tokenizer.bos_token_id is None else (tokenizer.bos_token_id,)), ()
         text = tokenizer.apply_chat_template(
@@ -96,10 +113,10 @@ class Prior:
     @torch.no_grad()
     def compute(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Tensor]]:
         """Yield each distinct request with its vector. The template and each block are read once."""
-        if requests and not self._can_continue:
+        if requests and (self._is_encoder or not self._can_continue):
             for request in dict.fromkeys(requests):
                 states = self._read([self.template[0] + request.block + request.instruction], None, [])
-                yield request, _vector(states.last_hidden_state[0, -1])
+                yield request, _vector(states.last_hidden_state[0, 0 if self._is_encoder else -1])
             return
         # Blocks of one length need no padding, mask or position ids, so any causal LM reads them as it would alone.
         by_length: dict[int, dict[tuple[int, ...], list[Request]]] = defaultdict(lambda: defaultdict(list))
@@ -140,8 +157,9 @@ class Prior:
         # The model is causal, so padding on the right changes nothing before it.
         width = max(map(len, ids))
         padded = torch.tensor([row + row[-1:] * (width - len(row)) for row in ids], device=self.device)
+        llm = _load_llm(self.name, self.revision, self.device, self._is_encoder)
         with torch.autocast(self.device.type, enabled=False):
-            return _load_llm(self.name, self.revision, self.device)(input_ids=padded, cache=cache, use_cache=True)
+            return llm(input_ids=padded, cache=cache, use_cache=True)
 
 
 def _vector(state: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
 from transformers.utils.hub import cached_file
 
 from .backbones import positions
+from .calibration import probability
 from .errors import LampeaeError, at
 from .export import AUTO_MAPS, export_code
 from .gold import measure
@@ -248,16 +249,23 @@ class ExtractorProcessor(ProcessorMixin):
                 labels.append((role, *window.to_tokens(*offsets(gold.argument))))
         return list(dict.fromkeys(labels))
 
-    def _arguments(self, instance: Instance, found: Iterable[tuple[int, Span, float]]) -> list[dict[str, Any]]:
-        """Turn (role's index, offsets, score) into the distinct arguments above the threshold, in the text's order."""
-        best: dict[tuple[Span, int], float] = {}
-        for role, span, score in found:
-            if score > self.config.threshold:
-                best[span, role] = max(score, best.get((span, role), 0))
+    def _score(self, log_odds: float) -> float | None:
+        """Return the score that a record shows, or None if it is not above the threshold."""
+        score = round(probability(log_odds, self.config.calibration), 4)
+        return score if score > self.config.threshold or not self.config.threshold else None
+
+    def _arguments(
+        self, instance: Instance, found: Iterable[tuple[int, Span, float, dict[str, float]]]
+    ) -> list[dict[str, Any]]:
+        """Turn (role's index, offsets, log-odds, other fields) into the distinct kept arguments, in text order."""
+        best: dict[tuple[Span, int], dict[str, float]] = {}
+        for role, span, log_odds, fields in sorted(found, key=lambda candidate: candidate[2]):
+            score = self._score(log_odds)
+            if score is not None:
+                best[span, role] = {"score": score, **fields}
         roles = instance.event_type.roles
         return [
-            {"role": roles[role], **make_span(instance.text, *span), "score": round(score, 4)}
-            for (span, role), score in sorted(best.items())
+            {"role": roles[role], **make_span(instance.text, *span), **best[span, role]} for span, role in sorted(best)
         ]
 
     def _check_length(self, ids: Sequence[int], subject: str) -> None:

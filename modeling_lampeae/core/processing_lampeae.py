@@ -1,5 +1,6 @@
 """From records to LAMPEAE's tensors, and from its spans back to offsets."""
 
+import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,12 +11,13 @@ from torch import Tensor
 from transformers import BatchFeature
 
 from .configuration_lampeae import LampeaeConfig
-from .instructions import block_of, block_starts, instruction
+from .instructions import GENERIC_INSTRUCTION, block_of, block_starts, instruction
 from .prior import Prior, Request
 from .processing_base import ExtractorProcessor, Features, Instance
 from .records import Record, offsets
 from .scans import INPUTS, Scan, collate_scans, gold_triggers, labelled, scans, share_out
 from .schema import EventType
+from .spans import MASKED
 from .windows import Passage, position_mask
 from .words import covering, spell_text
 
@@ -57,7 +59,8 @@ class LampeaeProcessor(ExtractorProcessor):
 
     def featurize(self, instances: Sequence[Any]) -> list[Features]:
         """Return each instance's unpadded inputs. This is where the LLM runs."""
-        vectors = iter(self.prior([i.request for i in instances if i.request is not None]))
+        requests = [i.request for i in instances if i.request is not None]
+        vectors = iter(self.prior(_deranged(requests) if self.config.shuffle_prior else requests))
         rows = []
         for instance in instances:
             window, prompt = instance.window, instance.prompt
@@ -103,13 +106,21 @@ class LampeaeProcessor(ExtractorProcessor):
 
     def results(self, outputs: Mapping[str, Tensor], instances: Sequence[Any]) -> list[dict[str, Any]]:
         """Return each event's `arguments`."""
+        spans, log_odds = outputs["spans"].tolist(), outputs["log_odds"].tolist()
+        gates = outputs["gate"].tolist() if self.config.output_gate else None
         results = []
-        for instance, spans, scores in zip(
-            instances, outputs["spans"].tolist(), outputs["scores"].tolist(), strict=True
-        ):
-            slots = zip(instance.prompt.roles, spans, scores, strict=False)
-            # A slot without any span to choose from scores 0.
-            found = [(role, instance.window.to_characters(*span), score) for role, span, score in slots if score]
+        for row, instance in enumerate(instances):
+            found = [
+                (
+                    role,
+                    instance.window.to_characters(*spans[row][slot]),
+                    log_odds[row][slot],
+                    {"gate": round(gates[row][slot], 4)} if gates else {},
+                )
+                for slot, role in enumerate(instance.prompt.roles)
+                # Below this, the slot had no span to choose from.
+                if log_odds[row][slot] > MASKED / 2
+            ]
             results.append({"arguments": self._arguments(instance, found)})
         return results
 
@@ -118,14 +129,16 @@ class LampeaeProcessor(ExtractorProcessor):
         return {**super()._padding, "prompt_slots": -1, "slot_roles": -1, "prior": 0}
 
     def _completer(self, passage: Passage) -> Callable[[Instance], Instance]:
-        return partial(self._complete, passage, block_starts(passage.spelt, self.config.prior_block))
+        starts = block_starts(passage.spelt, self.config.prior_block) if self.config.reads_llm else []
+        return partial(self._complete, passage, starts)
 
     def _complete(self, passage: Passage, starts: list[int], instance: Instance) -> PromptInstance:
         request = None
-        if self.config.uses_prior:
+        if self.config.reads_llm:
             words, trigger = passage.spelt, covering(passage.words, *offsets(instance.event["trigger"]))
             block = block_of(starts, len(words), trigger.start)
-            question = instruction(words, block, trigger, instance.event_type)
+            generic = self.config.instruction == "generic"
+            question = GENERIC_INSTRUCTION if generic else instruction(words, block, trigger, instance.event_type)
             request = self.prior.request(words[block.start : block.stop], question)
         return PromptInstance(**vars(instance), prompt=self._prompt(instance.event_type), request=request)
 
@@ -141,3 +154,10 @@ class LampeaeProcessor(ExtractorProcessor):
             self._check_length(prompt.ids, f"the prompt of {event_type.name!r} takes")
             self._prompts[event_type.name] = prompt
         return self._prompts[event_type.name]
+
+
+def _deranged(requests: list[Request]) -> list[Request]:
+    """Move each request to another's place, the same way in every run."""
+    order = random.Random(0).sample(range(len(requests)), len(requests))
+    following = dict(zip(order, order[1:] + order[:1], strict=True))
+    return [requests[following[place]] for place in range(len(requests))]

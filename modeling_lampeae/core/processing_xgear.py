@@ -7,6 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
+from .calibration import to_log_odds
 from .configuration_xgear import XGearConfig
 from .processing_base import ExtractorProcessor, Features, Instance
 from .records import NOT_IN_PASSAGE, offsets
@@ -72,16 +73,17 @@ class XGearProcessor(ExtractorProcessor):
         words = [
             self._letters(window.tokens(first, last)) for first, last in zip(window.first, window.last, strict=True)
         ]
-        found, invented = [], {}
+        found: list[tuple[int, Span, float, dict[str, float]]] = []
+        invented = {}
         for role, place in self.tags.fillers(instance.event_type, ids):
-            score = math.exp(sum(log_probs[place]))
+            odds = to_log_odds(math.exp(sum(log_probs[place])))
             spans = _occurrences(self._letters(ids[place]), words, window)
             nearest = min(spans, key=lambda span: max(trigger[0] - span[1], span[0] - trigger[1]), default=None)
             if nearest is not None:
-                found.append((role, nearest, score))
-            elif score > self.config.threshold:
+                found.append((role, nearest, odds, {}))
+            elif (score := self._score(odds)) is not None:
                 name, text = instance.event_type.roles[role], self.tokenizer.decode(ids[place]).strip()
-                invented[name, text] = {"role": name, "text": text, "score": round(score, 4)}
+                invented[name, text] = {"role": name, "text": text, "score": score}
         result: dict[str, Any] = {"arguments": self._arguments(instance, found)}
         if invented or not self.config.constrained:
             result[NOT_IN_PASSAGE] = list(invented.values())

@@ -36,9 +36,9 @@ def uncertainty(logits: Tensor, boundaries: Tensor) -> Tensor:
 
 
 def best_spans(logits: Tensor, max_span: int) -> tuple[Tensor, Tensor]:
-    """Return each slot's best non-empty span (batch, slots, 2) as first and last position, and its score.
+    """Return each slot's best non-empty span (batch, slots, 2) as first and last position, and its log-odds.
 
-    The score is the sigmoid of the span's log-probability less that of "empty". The normalisers cancel.
+    Those are the span's log-probability less that of "empty". The normalisers cancel.
     """
     start, end = (logits - logits[..., :1]).unbind(1)
     width = min(max_span, start.size(-1))
@@ -47,4 +47,4 @@ def best_spans(logits: Tensor, max_span: int) -> tuple[Tensor, Tensor]:
     margin, first = (start + ends)[..., 1:].max(-1)
     first = first + 1
     last = first + lengths.gather(-1, first[..., None])[..., 0]
-    return torch.stack([first, last], -1), margin.sigmoid()
+    return torch.stack([first, last], -1), margin

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
-from ..core.configuration_lampeae import DEFAULT_PRIOR, MULTILINGUAL_BACKBONE, LampeaeConfig
+from ..core.configuration_lampeae import DEFAULT_PRIOR, DISTILLED_SIZE, MULTILINGUAL_BACKBONE, LampeaeConfig
 from ..core.configuration_xgear import XGearConfig
 from ..scoring.protocols import check_protocol
 
@@ -40,10 +40,16 @@ class ModelArguments:
 
     window: int | None = _option(None, "Subwords read on each side of the trigger.")
     max_span: int | None = _option(None, "Subwords in the longest argument.")
-    threshold: float | None = _option(None, "The score above which a span is kept.")
+    threshold: float | None = _option(None, "The score above which a span is kept. Default: fitted on dev.")
     anchors: str | None = _option(None, "'dynamic', or 'static' for PAIE's architecture, without an LLM.")
     token_states: str | None = _option(None, "'encoder', or 'decoder' as in PAIE.")
     prior_block: int | None = _option(None, "The most words of text that the LLM reads for an event.")
+    distilled_size: int | None = _option(
+        None, f"The distilled prior's hidden size; 0 for none. Default: {DISTILLED_SIZE}."
+    )
+    instruction: str | None = _option(None, "'specific', or for the ablation 'generic'.")
+    shuffle_prior: bool | None = _option(None, "The ablation in which each event gets another's vector.")
+    fusion: str | None = _option(None, "'projection', or for the ablation 'cross_attention'.")
     hyper_size: int | None = _option(None, "The hypernetwork's hidden size.")
     rank: int | None = _option(None, "The rank of the generated projection.")
     gate: bool | None = _option(None, "Whether the static anchor's uncertainty scales the displacement.")
@@ -84,6 +90,9 @@ class LampeaeTrainingArguments(TrainingArguments):
     ddp_backend: str | None = _option(None, "The backend for several processes. Default: gloo on the CPU.")
     protocol: str = _option("strict", "The scoring protocol on dev: 'strict', 'paie', 'textee' or 'overlap'.")
     holdout: float = _option(0.1, "Without --dev, the share of events that `lampeae train` holds out, from 200 up.")
+    train_events: float | None = _option(
+        None, "Have `lampeae train` draw this many training events with the seed, or up to 1 this share. No triggers."
+    )
     skip_empty_records: bool = _option(False, "Take training records without events as unlabelled, not as negative.")
     prior_cache: str | None = _option(None, "The folder that caches the LLM's vectors. Default: under HF_HOME.")
     dataset_name: str | None = _option(None, "The training data's name, for the model card.")
@@ -92,6 +101,8 @@ class LampeaeTrainingArguments(TrainingArguments):
         check_protocol(self.protocol)
         if not 0 <= self.holdout <= 0.5:
             raise ValueError(f"holdout must be between 0 and 0.5, not {self.holdout}")
+        if self.train_events is not None and self.train_events <= 0:
+            raise ValueError(f"train_events must be above 0, not {self.train_events}")
         if not torch.accelerator.is_available():
             self.use_cpu = True
         if self.use_cpu:

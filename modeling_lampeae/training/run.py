@@ -1,13 +1,16 @@
 """One whole training run, as `lampeae train` does it."""
 
+from dataclasses import replace
 from typing import Any
 
 from transformers import set_seed
 
+from ..core.errors import LampeaeError
 from ..core.records import Record
 from .arguments import LampeaeTrainingArguments, ModelArguments
 from .holdout import hold_out
 from .output import check_output
+from .sampling import draw_events
 from .setup import new_model
 from .trainer import LampeaeTrainer
 
@@ -22,11 +25,17 @@ def run(
     """Train, save the model in `arguments.output_dir`, and return the run's figures."""
     # The trainer checks this too, but only after the LLM has read the data.
     check_output(arguments.output_dir, arguments.resume_from_checkpoint)
+    if arguments.train_events is not None:
+        if model_arguments.find_triggers:
+            raise LampeaeError("train_events leaves triggers unlabelled, so it cannot go with find_triggers")
+        model_arguments = replace(model_arguments, find_triggers=False)
     set_seed(arguments.seed)
     model, processor = new_model(train, model_arguments, schema=schema)
     # Only now, so that the schema and the limits fit all of the data.
-    if dev is None and arguments.eval_strategy != "no":
+    if dev is None:
         train, dev = hold_out(train, arguments.holdout)
+    if arguments.train_events is not None:
+        train = draw_events(train, arguments.train_events, arguments.seed)
     trainer = LampeaeTrainer(model, arguments, processing_class=processor, train_dataset=train, eval_dataset=dev)
     metrics = trainer.train(arguments.resume_from_checkpoint).metrics
     trainer.save_model()

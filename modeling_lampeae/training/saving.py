@@ -1,4 +1,4 @@
-"""From a trainer's model to the finished one: merged, scored on dev, and saved with its card."""
+"""From a trainer's model to the finished one: distilled, merged, fitted on dev, and saved with its card."""
 
 from pathlib import Path
 from typing import Any
@@ -8,38 +8,28 @@ import torch
 from ..adapters import plain_copy
 from ..core.card import model_card
 from ..core.configuration_lampeae import GATHERED_PRIOR
-from ..core.detection import Detector
-from ..core.extraction import extract
-from ..core.records import Record, without_events
 from ..files import staged
 from ..publishing import copy_model
-from ..scoring import Scores, score
-
-
-def dev_scores(model: Any, processor: Any, predicted: list[Record], gold: list[Record], args: Any) -> Scores:
-    """Score the arguments that were `predicted` for the gold triggers, and the triggers that the model finds."""
-    scores = score(predicted, gold, args.protocol, heads=False, triggers=False)
-    if processor.config.finds_triggers:
-        # Their arguments are not sought: each epoch would need the LLM again.
-        found = Detector(model, processor)(map(without_events, gold), args.eval_batch_size)
-        whole = score(found, processor.schema.respell(gold), args.protocol, heads=False, triggers=True)
-        scores |= {name: whole[name] for name in ("trig_i", "trig_c")}
-    return scores
+from .dev import fit_on_dev
+from .distilling import distil
 
 
 def finished_model(trainer: Any, adapter_folder: Path | None = None) -> Any:
     """Return a merged copy of the trainer's model, and record in the config how it was trained and what it scores."""
     args, trained = trainer.args, trainer.model
+    config = trained.config
+    if trainer.state.global_step:
+        config.forget_fits()
+        distil(trained, trainer.train_dataset, trainer.processing_class, args)
     # Making the copy draws random numbers, which must not change a run that goes on.
     with torch.random.fork_rng(devices=[]):
         model = plain_copy(trained, adapter_folder)
-    scores = None
-    if trainer.eval_dataset is not None:
-        # Scored again, in full precision, so that the card's figures are those of the saved weights.
-        predicted = extract(model.to(args.device), trainer.processing_class, trainer.eval_dataset, errors="mark")
-        scores = dev_scores(model, trainer.processing_class, list(predicted), trainer.eval_dataset, args)
+    model.config = config
     if trainer.state.global_step:
-        trained.config.provenance = model.config.provenance = {
+        # Dev is read again, in full precision, so that settings and figures are those of the saved weights.
+        dev = trainer.eval_dataset
+        scores = None if dev is None else fit_on_dev(model.to(args.device), trainer.processing_class, dev, args)
+        config.provenance = {
             "dataset": args.dataset_name or "unnamed",
             "events": len(trainer.train_dataset),
             "lora_rank": trained.active_peft_config.r if hasattr(trained, "active_peft_config") else 0,

@@ -26,6 +26,7 @@ logger = logging.getLogger(__name__)
 _FIXED_BY_CHECKPOINT = (
     *("backbone", "backbone_revision", "prior", "prior_revision"),
     *("anchors", "token_states", "hyper_size", "rank", "gate", "step_size", "copy_mechanism"),
+    *("instruction", "shuffle_prior", "fusion", "distilled_size"),
 )
 # Where this share of records has exactly one event, as in RAMS, they cannot show where there is no trigger.
 _ONE_EVENT_EACH = 0.99
@@ -52,6 +53,8 @@ def new_model(
     lora_rank = settings.pop("lora_rank")
     if lora_rank < 0:
         raise LampeaeError(f"lora_rank must be 0 or more, not {lora_rank}")
+    if "threshold" in settings:
+        settings["fit_threshold"] = False
     start = _from_checkpoint if "model" in settings else _from_backbone
     model, processor = start(gold, _schema(schema, gold), settings)
     return (add_lora(model, lora_rank) if lora_rank else model).train(), processor
@@ -101,6 +104,7 @@ def _from_checkpoint(gold: list[Record], schema: Schema, settings: dict[str, Any
     _refuse_foreign(settings, type(config))
     old_types = config.trigger_types if config.finds_triggers else []
     model.set_schema(schema, tokenizer)
+    config.forget_fits()
     scripts = sorted({*(config.scripts or ()), *_scripts(gold)})
     config.update({**GoldSurvey(gold, tokenizer).limits(config.widest_window), "scripts": scripts, **settings})
     # Layers take some settings, such as dropout, when they are built.

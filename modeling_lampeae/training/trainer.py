@@ -25,10 +25,11 @@ from ..core.records import Record, check_gold_records
 from ..files import staged
 from ..scoring import score
 from .arguments import LampeaeTrainingArguments
+from .dev import dev_scores
 from .output import check_output, refuse_overwriting
 from .prior_cache import CachedPrior
 from .sampler import LengthSampler
-from .saving import dev_scores, finished_model, save_run, write_card
+from .saving import finished_model, save_run, write_card
 
 logger = logging.getLogger(__name__)
 
@@ -73,6 +74,8 @@ class LampeaeTrainer(Trainer):
             model.config.fine_tuned = True
         if args.learning_rate is None:
             args.learning_rate = 5e-4 if isinstance(model, PeftModel) else 3e-5
+        if train_dataset is not None:
+            model.config.forget_fits()
         # The trainer's own copy, so that the user's processor does not write to the cache.
         processor: Any = type(processing_class)(processing_class.tokenizer, model.config)
         if model.config.uses_prior:
@@ -113,7 +116,7 @@ class LampeaeTrainer(Trainer):
                 survey = GoldSurvey(records, processor.tokenizer)
                 logger.warning("%s: %s", name, survey.summary(processor.schema, config.window, config.max_span))
         instances = processor.prepare_all(train, labels=True)
-        if config.uses_prior:
+        if config.reads_llm:
             scored = [i for record in dev for i in processor.prepare(record) if not isinstance(i, Exception)]
             requests = [i.request for i in (*instances, *scored) if i.request is not None]
             # Processes share the work by block, so that each block is still read once.

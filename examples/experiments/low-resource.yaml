@@ -1,0 +1,7 @@
+# Little training data: 200 events of WikiEvents, or RAMS's dev set in place of its training set. Choose with --only.
+common:
+  eval_strategy: "no"
+  distilled_size: 0
+recipes:
+  wikievents-200: {train_events: 200, num_train_epochs: 12}
+  rams: {num_train_epochs: 5, window: 64, seeds: [1]}
