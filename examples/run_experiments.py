@@ -20,7 +20,6 @@ from filelock import FileLock, Timeout
 
 import modeling_lampeae as lampeae
 from modeling_lampeae.files import output_file
-from modeling_lampeae.formats import read_gold
 from modeling_lampeae.formats.settings import read_mapping
 
 METRICS = {"arg_i": "Arg-I", "arg_c": "Arg-C"}
@@ -99,11 +98,14 @@ def table(results: dict[str, dict[int, list[dict[str, Any]]]], tests: list[str])
 
 def run_study(args: argparse.Namespace, flags: list[str]) -> str:
     recipes = list(read_study(args))
-    tests = {Path(file).name.partition(".")[0]: read_gold(file) for file in args.test}
+    tests = {Path(file).name.partition(".")[0]: list(lampeae.read(file)) for file in args.test}
     if len(tests) < len(args.test):
         raise lampeae.LampeaeError("the test files need different names")
     data = digest(
-        [*(file and read_gold(file) for file in (args.train, args.dev)), args.schema and Path(args.schema).read_bytes()]
+        [
+            *(file and list(lampeae.read(file)) for file in (args.train, args.dev)),
+            args.schema and Path(args.schema).read_bytes(),
+        ]
     )
     results: dict[str, dict[int, list[dict[str, Any]]]] = {}
     for name, settings, seeds in recipes:

@@ -4,4 +4,4 @@ common:
   distilled_size: 0
 recipes:
   wikievents-200: {train_events: 200, num_train_epochs: 12}
-  rams: {num_train_epochs: 5, window: 64, seeds: [1]}
+  rams: {num_train_epochs: 5, seeds: [1]}
