@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any
 
 from .errors import LampeaeError, at
-from .words import Span, word_boundaries
+from .words import Span, split_words, word_boundaries
 
 Record = dict[str, Any]
 Event = dict[str, Any]
@@ -95,13 +95,20 @@ def check_gold_records(records: Any) -> list[Record]:
 
 
 def check_prediction(raw: Any, position: int) -> Record:
-    """Check a predicted record. What extraction marked as failed may be malformed, and predicts nothing."""
+    """Check a predicted record. What extraction marked as failed may be malformed, and is kept unread."""
     if isinstance(raw, Mapping) and raw.get("error") is not None:
         return {"id": _id(raw, position), "error": raw["error"]}
-    if isinstance(raw, Mapping) and isinstance(raw.get("events"), list):
-        kept = [event for event in raw["events"] if not isinstance(event, Mapping) or event.get("error") is None]
-        raw = {**raw, "events": kept}
-    return check_record(raw, position)
+    record = check_record(raw, position, mark=True)
+    given = raw.get("events") or ()
+    failed = {
+        i: event for i, event in enumerate(given) if isinstance(event, Mapping) and event.get("error") is not None
+    }
+    for index, event in enumerate(record.get("events", ())):
+        if index in failed:
+            record["events"][index] = dict(failed[index])
+        elif "error" in event:
+            raise LampeaeError(f"event {index}: {event['error']}")
+    return record
 
 
 def describe(raw: Any, position: int) -> str:
@@ -143,6 +150,11 @@ def make_span(text: str, start: int, end: int) -> dict[str, Any]:
 def offsets(span: Mapping[str, Any]) -> Span:
     """Return a span's start and end."""
     return span["start"], span["end"]
+
+
+def words_of(record: Record) -> list[Span]:
+    """Return the offsets of a checked record's own words, or else of those that our splitter finds."""
+    return [(start, end) for start, end in record.get("words") or split_words(record["text"]) if start < end]
 
 
 def without_events(record: Record) -> Record:

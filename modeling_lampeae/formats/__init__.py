@@ -79,8 +79,5 @@ def read_predictions(path: str | os.PathLike[str]) -> list[Record]:
         with at(place):
             if isinstance(raw, Exception):
                 raise raw
-            record = check_prediction(raw, position)
-            # Scoring must see a failed event, or it would take its trigger for one that a detector missed.
-            has_failed_event = "events" in record and len(record["events"]) < len(raw["events"])
-            records.append(raw if has_failed_event else record)
+            records.append(check_prediction(raw, position))
     return records

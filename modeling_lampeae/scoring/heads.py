@@ -2,13 +2,13 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable
 from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import Any
 
-from ..core.records import Record
-from ..core.words import Span, covering, split_words
+from ..core.records import Record, words_of
+from ..core.words import Span, covering
 
 logger = logging.getLogger(__name__)
 
@@ -16,19 +16,19 @@ PARSER = "en_core_web_sm"
 _ENGLISH = re.compile(r"(en|eng|english)([-_].*)?", re.IGNORECASE)
 
 
-def load_parser(records: Iterable[Record]) -> Any:
-    """Return the parser for `records`, or say why there is none and return None."""
+def can_parse(records: Iterable[Record]) -> bool:
+    """Whether there is a parser for `records`. If not, say why."""
     others = {record["language"] for record in records if not _ENGLISH.fullmatch(record.get("language", "en"))}
     if others:
         logger.warning("Head-C is left out: its parser is for English, and some records are in %r", min(others))
-        return None
+        return False
     if find_spec("spacy") is None or find_spec(PARSER) is None:
         logger.warning(
             "Head-C is left out: it needs spaCy. Install it with `pip install spacy && python -m spacy download %s`",
             PARSER,
         )
-        return None
-    return _parser()
+        return False
+    return True
 
 
 @cache
@@ -39,19 +39,21 @@ def _parser() -> Any:
 
 
 class HeadFinder:
-    """Finds heads in one record, which is parsed only if some span has more than one word."""
+    """Finds heads in one record. The parser is slow to load and to run, so that waits until a count depends on it."""
 
-    def __init__(self, parser: Any, record: Record) -> None:
-        self._parser = parser
-        self._text = record["text"]
-        self._words = [(start, end) for start, end in record.get("words") or split_words(self._text) if start < end]
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    @cached_property
+    def _words(self) -> list[Span]:
+        return words_of(self._record)
 
     @cached_property
     def _parents(self) -> list[int]:
         from spacy.tokens import Doc
 
-        document = Doc(self._parser.vocab, words=[self._text[start:end] for start, end in self._words])
-        return [token.head.i for token in self._parser(document)]
+        document = Doc(_parser().vocab, words=[self._record["text"][start:end] for start, end in self._words])
+        return [token.head.i for token in _parser()(document)]
 
     def position(self, span: Span) -> Span:
         """Return the head's offsets: start at the span's first word, and climb while the parent is inside the span."""
@@ -63,7 +65,15 @@ class HeadFinder:
             head = self._parents[head]
         return self._words[head]
 
-    def word(self, span: Span) -> str:
-        """Return the head's text."""
-        start, end = self.position(span)
-        return self._text[start:end]
+    def labels(self, spans: Collection[Span], as_text: bool) -> dict[Span, Hashable]:
+        """Give each span a label that two of them share just if their heads have one position, or one text."""
+
+        def label(word: Span) -> Hashable:
+            return self._record["text"][word[0] : word[1]] if as_text else word
+
+        if len(spans) > 1:
+            words = [{label(self._words[i]) for i in covering(self._words, *span)} or {label(span)} for span in spans]
+            # Spans that share no word cannot share a head.
+            if sum(map(len, words)) > len(set().union(*words)):
+                return {span: label(self.position(span)) for span in spans}
+        return {span: span for span in spans}

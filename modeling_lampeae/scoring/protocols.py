@@ -1,118 +1,119 @@
-"""What counts as one item, and as a match, under each protocol. Each function scores the events of one record."""
+"""What counts as one item, and as a match, under each protocol. Each method takes what one record holds."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
 
 from ..core.errors import LampeaeError
 from ..core.records import Event, offsets
 from ..core.schema import name_key
-from ..core.words import Span
 from .counts import Counts
 from .heads import HeadFinder
+from .items import Item
+from .matching import distinct, equal, grouped, overlapping
 
-Argument = tuple[str, Span]
-# An event's trigger and type, and its arguments' roles and spans.
-Items = list[tuple[tuple[Span, str], list[Argument]]]
-
-
-def _items(events: list[Event]) -> Items:
-    return [
-        (
-            (offsets(event["trigger"]), name_key(event["type"])),
-            [(name_key(argument["role"]), offsets(argument)) for argument in event.get("arguments", ())],
-        )
-        for event in events
-    ]
+Pairs = list[tuple[Item, Item]]
 
 
-def strict(predicted: list[Event], gold: list[Event], heads: HeadFinder | None) -> dict[str, Counts]:
-    """Within an event duplicates collapse. Items then match one to one, on their event's trigger and type too."""
-    sides = _items(predicted), _items(gold)
+@dataclass(frozen=True)
+class Matching:
+    """The items that count, and the pairs of a predicted and a gold one that match."""
 
-    def count(key: Callable[[str, Span], Hashable]) -> Counts:
+    predicted: list[Item]
+    gold: list[Item]
+    pairs: Pairs
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(len(self.gold), len(self.predicted), len(self.pairs))
+
+    def verdicts(self) -> list[tuple[float, bool]]:
+        """Return the score of each predicted item that has one, and whether it is right."""
+        right = {item for item, _ in self.pairs}
+        return [(item.score, item in right) for item in self.predicted if item.score is not None]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """The rules of one protocol.
+
+    Attributes:
+        owner: how much of `Item.owner` two items must share: 1 is the type, 2 the trigger too, 3 the very event.
+        per_event: whether duplicates collapse only within an event, and not over all that share an owner.
+        overlap: whether spans match if they share a character.
+        gold_list: whether duplicate gold stays, and scores each time, where roles count.
+        heads: what Head-C compares, "position" or "text". None if there is no Head-C.
+    """
+
+    owner: int
+    per_event: bool = True
+    overlap: bool = False
+    gold_list: bool = False
+    heads: str | None = None
+
+    def role_of(self, item: Item) -> Hashable:
+        """Return what two items share if they fill one role of one owner."""
+        return item.owner[: self.owner], item.role
+
+    def match(
+        self, predicted: list[Item], gold: list[Item], roles: bool = True, place: Callable[[Item], Any] | None = None
+    ) -> Matching:
+        """Match as Arg-C does, or without `roles` as Arg-I does. `place` stands in for an item's span."""
+        where = place or attrgetter("place")
+
+        def identity(item: Item) -> Hashable:
+            if isinstance(item.place, str):
+                return item.owner, roles and item.role, item.place
+            return item.owner if self.per_event else item.owner[: self.owner], roles and item.role, where(item), True
+
+        predicted, gold = distinct(predicted, identity), _placed(gold)
+        if self.gold_list and roles:
+            found = {identity(item): item for item in predicted}
+            return Matching(predicted, gold, [(found[key], item) for item in gold if (key := identity(item)) in found])
+        gold = distinct(gold, identity)
+        return Matching(predicted, gold, self.pair(predicted, gold, roles, where))
+
+    def pair(
+        self, predicted: list[Item], gold: list[Item], roles: bool, where: Callable[[Item], Any] = attrgetter("place")
+    ) -> Pairs:
+        """Pair items one to one, duplicates or not."""
+        return self._pair(_placed(predicted), gold, lambda item: (item.owner[: self.owner], roles and item.role), where)
+
+    def match_heads(self, predicted: list[Item], gold: list[Item], finder: HeadFinder) -> Matching:
+        """Match as Head-C does."""
+        heads = {}
+        for found, wanted in grouped(_placed(predicted), _placed(gold), self.role_of):
+            items: list[Any] = found + wanted
+            labels = finder.labels({item.place for item in items}, as_text=self.heads == "text")
+            heads.update({item: labels[item.place] for item in items})
+        return self.match(predicted, gold, place=heads.get)
+
+    def trigger_counts(self, predicted: list[Event], gold: list[Event], types: bool) -> Counts:
+        """Count distinct spans with their types (Trig-C), or without (Trig-I)."""
         found, wanted = (
-            [(event, item) for event, arguments in side for item in {key(*argument) for argument in arguments}]
-            for side in sides
+            {(types and name_key(event["type"]), offsets(event["trigger"])) for event in side}
+            for side in (predicted, gold)
         )
-        return Counts.one_to_one(found, wanted)
+        return Counts(len(wanted), len(found), len(self._pair(found, wanted, lambda key: key[0], lambda key: key[1])))
 
-    counts = {"arg_i": count(lambda role, span: span), "arg_c": count(lambda role, span: (role, span))}
-    if heads is not None:
-        counts["head_c"] = count(lambda role, span: (role, heads.position(span)))
-    return counts
-
-
-def paie(predicted: list[Event], gold: list[Event], heads: HeadFinder | None) -> dict[str, Counts]:
-    """Per event and role, predictions are a set and gold a list. Arg-I uses sets, and Head-C compares strings."""
-    sides = dict(_numbered(_items(predicted))), dict(_numbered(_items(gold)))
-
-    def keyed(key: Callable[[str, Span], Hashable]) -> list[list[Hashable]]:
-        return [[(event, key(*item)) for event, arguments in side.items() for item in arguments] for side in sides]
-
-    def set_against_list(key: Callable[[str, Span], Hashable]) -> Counts:
-        found, wanted = keyed(key)
-        distinct = set(found)
-        return Counts(len(wanted), len(distinct), sum(item in distinct for item in wanted))
-
-    counts = {
-        "arg_i": Counts.one_to_one(*map(set, keyed(lambda role, span: span))),
-        "arg_c": set_against_list(lambda role, span: (role, span)),
-    }
-    if heads is not None:
-        counts["head_c"] = set_against_list(lambda role, span: (role, heads.word(span)))
-    return counts
+    def _pair(self, predicted: Any, gold: Any, label: Callable[[Any], Any], where: Callable[[Any], Any]) -> list[Any]:
+        if self.overlap:
+            return overlapping(predicted, gold, label, where)
+        return equal(predicted, gold, lambda thing: (label(thing), where(thing)))
 
 
-def _numbered(items: Items) -> Iterator[tuple[Hashable, list[Argument]]]:
-    """Tell apart events that share trigger and type by their order."""
-    seen: Counter[Hashable] = Counter()
-    for event, arguments in items:
-        seen[event] += 1
-        yield (event, seen[event]), arguments
+def _placed(items: list[Item]) -> list[Item]:
+    """Leave out generated strings without offsets, which match nothing."""
+    return [item for item in items if not isinstance(item.place, str)]
 
 
-def textee(predicted: list[Event], gold: list[Event], heads: HeadFinder | None) -> dict[str, Counts]:
-    """Sets keyed by type, span and role, whichever trigger owns the argument. It has no Head-C."""
-    sides = [
-        {(event_type, span, role) for (_, event_type), arguments in _items(events) for role, span in arguments}
-        for events in (predicted, gold)
-    ]
-    return {
-        "arg_i": Counts.one_to_one(*({item[:2] for item in side} for side in sides)),
-        "arg_c": Counts.one_to_one(*sides),
-    }
-
-
-def overlap(predicted: list[Event], gold: list[Event], heads: HeadFinder | None) -> dict[str, Counts]:
-    """As `strict`, but two spans match if they share a character. It has no Head-C."""
-
-    def count(key: Callable[[str], Hashable]) -> Counts:
-        groups: dict[Hashable, tuple[list[Span], list[Span]]] = defaultdict(lambda: ([], []))
-        for side, events in enumerate((predicted, gold)):
-            for event, arguments in _items(events):
-                for label, span in {(key(role), span) for role, span in arguments}:
-                    groups[event, label][side].append(span)
-        return sum((Counts.overlapping(*spans) for spans in groups.values()), Counts())
-
-    return {"arg_i": count(lambda role: None), "arg_c": count(lambda role: role)}
-
-
-def trigger_counts(predicted: list[Event], gold: list[Event], protocol: str) -> dict[str, Counts]:
-    """Distinct spans (Trig-I), and distinct spans with their types (Trig-C). Only `overlap` matches them otherwise."""
-    match: Callable[..., Counts] = Counts.overlapping if protocol == "overlap" else Counts.one_to_one
-
-    def count(key: Callable[[str], Hashable]) -> Counts:
-        groups: dict[Hashable, tuple[set[Span], set[Span]]] = defaultdict(lambda: (set(), set()))
-        for side, events in enumerate((predicted, gold)):
-            for event in events:
-                groups[key(event["type"])][side].add(offsets(event["trigger"]))
-        return sum((match(*spans) for spans in groups.values()), Counts())
-
-    return {"trig_i": count(lambda name: None), "trig_c": count(name_key)}
-
-
-PROTOCOLS = {"strict": strict, "paie": paie, "textee": textee, "overlap": overlap}
-WITH_HEADS = ("strict", "paie")
+PROTOCOLS = {
+    "strict": Protocol(owner=2, heads="position"),
+    "paie": Protocol(owner=3, gold_list=True, heads="text"),
+    "textee": Protocol(owner=1, per_event=False),
+    "overlap": Protocol(owner=2, overlap=True),
+}
 
 
 def check_protocol(name: str) -> None:
