@@ -16,6 +16,7 @@ from .core.errors import LampeaeError
 
 # In JSON, backslashreplace writes half a surrogate pair as the escape that it was read from.
 _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": "\n"}
+GZIP_LEVEL = 6
 
 
 @contextmanager
@@ -38,22 +39,40 @@ def output_bytes(path: str | None, *inputs: str | None) -> Iterator[Any]:
         path: None or "-" is standard output.
         inputs: files that it may not be. "-" is standard input.
     """
-    written = _identity(path or "-", sys.stdout)
-    if written and any(written == _identity(name, sys.stdin) for name in inputs if name):
-        raise LampeaeError(f"{path or 'standard output'} is the input file, or one of them; choose another output")
+    check_not_input(path, *inputs)
     if path is None or path == "-":
         yield sys.stdout.buffer
         return
     with ExitStack() as stack:
         target = scratch = Path(path)
-        # A pipe or a device must be written to, not replaced.
-        if target.is_file() or not target.exists():
+        if is_replaceable(path):
             target = target.resolve()
             scratch = stack.enter_context(staged(target.parent)) / target.name
         file = stack.enter_context(open(scratch, "wb"))
         if target.is_file():
             shutil.copymode(target, scratch)
-        yield stack.enter_context(gzip.open(file, "wb", 6)) if path.lower().endswith(".gz") else file
+        yield stack.enter_context(gzip.open(file, "wb", GZIP_LEVEL)) if is_gzipped(path) else file
+
+
+def check_not_input(path: str | None, *inputs: str | None) -> None:
+    """Refuse an output that is one of `inputs` under any name. The arguments are those of `output_bytes`."""
+    written = _identity(path or "-", sys.stdout)
+    if written and any(written == _identity(name, sys.stdin) for name in inputs if name):
+        raise LampeaeError(f"{path or 'standard output'} is the input file, or one of them; choose another output")
+
+
+def is_replaceable(path: str) -> bool:
+    """Whether a finished file can take this name. A pipe or a device must be written to instead."""
+    return os.path.isfile(path) or not os.path.exists(path)
+
+
+def is_gzipped(path: str) -> bool:
+    return path.lower().endswith(".gz")
+
+
+def encoded(text: str) -> bytes:
+    """Return the bytes that `output_file` would write."""
+    return text.encode(_TEXT["encoding"], _TEXT["errors"])
 
 
 def _identity(path: str, standard: IO[str]) -> tuple[int, int] | None:

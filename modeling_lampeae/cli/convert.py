@@ -14,6 +14,8 @@ from ..formats.writers import WRITERS, output_format
 from .common import Faults
 from .inputs import INPUT_HELP, add_input_options, source
 
+KEPT = "each is in the output with an 'error' field"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=INPUT_HELP)
@@ -56,10 +58,10 @@ def write_output(
         written = 0
         for place, record in records:
             try:
-                found = writer.items(_located(record, place)) if keep_failed or not problems(record) else None
+                found = writer.items(located(record, place)) if keep_failed or not problems(record) else None
             except LampeaeError as error:
                 record = {"id": record["id"], "error": str(error)}
-                found = writer.items(_located(record, place)) if keep_failed else None
+                found = writer.items(located(record, place)) if keep_failed else None
             faults.note(place, record)
             written += found is not None
             yield from found or ()
@@ -69,9 +71,9 @@ def write_output(
     writer.save(items(), args.output, inputs)
     if name in CORPUS_FORMATS:
         print(f"{name} keeps tokens and events; spacing, scores and other fields are left out", file=sys.stderr)
-    return faults.status("each is in the output with an 'error' field" if keep_failed else "they are left out")
+    return faults.status(KEPT if keep_failed else "they are left out")
 
 
-def _located(record: Record, place: str) -> Record:
+def located(record: Record, place: str) -> Record:
     """A line that could not be read has nothing else to find it by."""
     return {**record, "error": f"{place}: {record['error']}"} if "error" in record else record

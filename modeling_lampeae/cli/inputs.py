@@ -1,9 +1,15 @@
 """The options that say how to read a command's input."""
 
 import argparse
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
-from ..formats import Source
+from ..core.errors import LampeaeError
+from ..formats import Entry, Source
 from ..formats.names import FILE_FORMATS
 
 INPUT_HELP = "a file in any supported format, a folder, or - for standard input"
@@ -38,3 +44,25 @@ def source_for(args: argparse.Namespace, path: str, split: str | None = None, **
 def source(args: argparse.Namespace) -> Source:
     """Return the input that the options name."""
     return source_for(args, args.file or "-", args.split)
+
+
+class Inputs:
+    """Several inputs that are read as one, in the order given.
+
+    Attributes:
+        files: the local files that reading may open.
+        live: whether one of them is a pipe or the like, which may pause and can be read only once.
+    """
+
+    def __init__(self, args: argparse.Namespace, paths: Sequence[str]) -> None:
+        if paths.count("-") > 1:
+            raise LampeaeError("standard input can be read only once")
+        self.sources = [source_for(args, path, args.split) for path in paths]
+        self.files = [file for source in self.sources for file in source.files()]
+        # This refuses a missing file now, and not after hours of work on those before it.
+        local = (path for path, source in zip(paths, self.sources, strict=True) if not source.is_dataset)
+        modes = {os.stat(sys.stdin.fileno() if path == "-" else path).st_mode for path in local}
+        self.live = not all(stat.S_ISREG(mode) or stat.S_ISDIR(mode) for mode in modes)
+
+    def scan(self) -> Iterator[Entry]:
+        return chain.from_iterable(source.scan() for source in self.sources)

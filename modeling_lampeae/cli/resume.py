@@ -1,0 +1,137 @@
+"""Writes `extract`'s JSON Lines so that `--resume` can finish them, and decides whether it may."""
+
+import argparse
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from .. import __version__
+from ..core.errors import LampeaeError
+from ..core.records import Record, problems
+from ..files import check_not_input, is_replaceable
+from ..formats import Entry
+from ..formats.jsonl import json_values, to_line
+from ..formats.streams import open_text
+from ..formats.writers import output_format
+from ..runtime.chunks import Chunk, Chunks, id_of, text_of
+from ..runtime.journal import Journal
+from .common import Faults
+from .convert import KEPT, located
+from .inputs import Inputs
+
+Results = Generator[tuple[Chunk, list[Record]], None, None]
+
+# Any other option, a future one too, is taken to change the results. Inputs and models are compared by content.
+_FREE = {"files", "output", "to", "resume", "ray", "workers", "batch_size", "command", "run", "parser", "extra"}
+_SHOWN_DIGITS = 16
+
+
+def can_resume(args: argparse.Namespace) -> bool:
+    """Whether the output is a regular file of JSON Lines."""
+    is_lines = output_format(args.output, args.to) == "records"
+    return is_lines and args.text is None and args.output not in (None, "-") and is_replaceable(args.output)
+
+
+def write_resumably(args: argparse.Namespace, inputs: Inputs, extract: Callable[[Chunks], Results]) -> int:
+    """Write, or go on writing, what `extract` makes of the input. Return the exit status."""
+    check_not_input(args.output, *inputs.files)
+    journal, faults, entries = Journal(args.output), Faults(), inputs.scan()
+    if args.resume and journal.target.exists() and not (journal.state.exists() or journal.partial.exists()):
+        return _check_complete(args.output, entries)
+    with journal.locked():
+        if journal.holds_work and not args.resume:
+            raise LampeaeError(
+                f"{journal.partial} is left from an unfinished run; pass --resume to finish it, or delete it"
+            )
+        settings, files = _settings(args), _hash_files(inputs, journal)
+        if journal.holds_work:
+            journal.resume(settings, files, entries)
+            faults.records, faults.bad_records = journal.last.entries, journal.last.faulty
+            print(f"Resuming {args.output} after {faults.records} entries", file=sys.stderr)
+        else:
+            journal.start(settings, files)
+        chunks = Chunks(entries, journal.last.entries, inputs.live)
+        try:
+            with closing(extract(chunks)) as results:
+                for chunk, records in results:
+                    lines = []
+                    for (place, _), record in zip(chunk.entries, records, strict=True):
+                        faults.note(place, record)
+                        lines.append(to_line(located(record, place)))
+                    journal.append(chunk.entries, "".join(lines), faults.bad_records)
+        except BaseException:
+            if chunks.failure:
+                journal.allow_repair()
+            if journal.last.entries:
+                done = f"{journal.last.entries} entries are saved in {journal.partial}"
+                print(f"{done}; to go on, repeat the command with --resume", file=sys.stderr)
+            raise
+        journal.finish()
+    return faults.status(KEPT)
+
+
+def fingerprints(args: argparse.Namespace) -> dict[str, str]:
+    """Return the fingerprint of each model that the run uses, under the name of its option."""
+    from ..loading import fingerprint
+
+    names = ["model"] if args.triggers is None else ["model", "triggers"]
+    return {name: fingerprint(getattr(args, name)) for name in names}
+
+
+def _settings(args: argparse.Namespace) -> dict[str, Any]:
+    """Return all but the input that decides the results, under the names that a refusal gives."""
+    import torch
+
+    options = {name: value for name, value in vars(args).items() if name not in _FREE}
+    options |= {name: f"sha256:{digest[:_SHOWN_DIGITS]}" for name, digest in fingerprints(args).items()}
+    # The kind of device decides the precision.
+    options["device"] = (args.device or ("cuda" if torch.cuda.is_available() else "cpu")).partition(":")[0]
+    return {"lampeae": __version__, **{f"--{name.replace('_', '-')}": value for name, value in options.items()}}
+
+
+def _hash_files(inputs: Inputs, journal: Journal) -> str | None:
+    """Return a hash of the whole input, unless some of it can be read only once or is on the Hub."""
+    if inputs.live or not all(os.path.exists(source.path) for source in inputs.sources):
+        return None
+    digest, own = hashlib.sha256(), {journal.partial.resolve(), journal.state.resolve()}
+    for name in inputs.files:
+        # A folder's unreadable file is a fault of one entry, which reading reports.
+        if os.path.isfile(name) and os.access(name, os.R_OK) and Path(name).resolve() not in own:
+            with open(name, "rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _check_complete(output: str, entries: Iterator[Entry]) -> int:
+    """Accept a finished output that has a result for each entry, and leave it as it is."""
+    faults = Faults()
+    with open_text(output, "utf-8") as stream:
+        for position, (entry, line) in enumerate(zip_longest(entries, json_values(stream))):
+            if not (entry and line and _is_result(line[1], entry.raw, position)):
+                raise LampeaeError(
+                    f"cannot resume {output}: no run of it is unfinished, and it does not match the input at "
+                    f"{(entry or line)[0]}. To replace it, leave out --resume"
+                )
+            faults.records += 1
+            faults.bad_records += bool(problems(line[1]))
+    print(
+        f"{output} is already complete: its {faults.records} records have the input's ids and texts. A finished file "
+        "does not say which model and options made it; to replace it, leave out --resume",
+        file=sys.stderr,
+    )
+    return faults.status(KEPT)
+
+
+def _is_result(record: Any, raw: Any, position: int) -> bool:
+    if not isinstance(record, dict) or record.get("id") != id_of(raw, position):
+        return False
+    if "error" in record:
+        return True
+    events = record.get("events")
+    is_done = isinstance(events, list) and all(isinstance(e, dict) and {"arguments", "error"} & {*e} for e in events)
+    return is_done and record.get("text") == text_of(raw)
