@@ -10,7 +10,7 @@ EXTRAS = {
     # Starlette's limit on a request's size is newer than Gradio requires.
     "demo": ["gradio>=6.34,<7", "starlette>=1.11"],
     "heads": ["spacy>=3.8"],
-    "onnx": ["onnx", "onnxruntime", "onnxscript"],
+    "onnx": ["filelock", "onnx>=1.24", "onnx-ir>=1.2", "onnxruntime>=1.32", "onnxscript>=0.7"],
     "plot": ["matplotlib"],
     "ray": ["ray[data]"],
     "dev": [

@@ -1,7 +1,9 @@
 """`load`: from a name or a folder to a pipeline."""
 
 import hashlib
+import logging
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,12 @@ from transformers import PreTrainedConfig
 from .auto import ARCHITECTURES, ArgumentExtractionPipeline
 from .core.card import TASK
 from .core.errors import LampeaeError, fetching
+from .core.extraction import BATCH_SIZE
 from .core.sources import local_folder
+from .runtime.hashing import file_hash
+from .runtime.precision import compute_in, default_dtype, parse_dtype
+
+logger = logging.getLogger(__name__)
 
 BUNDLED = Path(__file__).parent / "pretrained"
 ADJUSTABLE = {name for classes in ARCHITECTURES.values() for name in classes.config.adjustable}
@@ -24,6 +31,7 @@ def load(
     *,
     backend: str = "torch",
     device: str | int | torch.device | None = None,
+    dtype: str | torch.dtype | None = None,
     batch_size: int | None = None,
     revision: str | None = None,
     triggers: str | os.PathLike[str] | None = None,
@@ -33,12 +41,14 @@ def load(
 
     Args:
         model: a folder or a Hub id. By default the bundled model, which "bundled" also names.
+        backend: "torch", or "onnx" for int8 on the CPU. X-Gear always runs in torch; its `triggers` model need not.
         device: by default a GPU if there is one.
+        dtype: what torch multiplies in. By default float32 on a CPU, and half precision on a GPU.
         batch_size: events per forward pass.
         revision: a branch, tag or commit on the Hub.
         triggers: a model that finds the triggers for this one, which X-Gear needs for plain text.
-        **settings: `window`, `max_span`, `threshold`, `trigger_threshold`, or X-Gear's `decoding` or `beams`, in place
-            of the model's own.
+        **settings: `window`, `max_span`, `threshold`, `trigger_threshold`, `prior`, `output_gate`, or X-Gear's
+            `decoding` or `beams`, in place of the model's own.
     """
     unknown = settings.keys() - ADJUSTABLE
     if unknown:
@@ -50,30 +60,64 @@ def load(
             torch.empty(0, device=device)
         except (RuntimeError, AssertionError, ImportError) as error:
             raise LampeaeError(f"cannot use device {device!r}: {str(error).splitlines()[0]}") from None
-    finder = None
-    if triggers is not None:
-        own = {"trigger_threshold": settings.pop("trigger_threshold")} if "trigger_threshold" in settings else {}
-        finder = load(triggers, device=device, **own)
-    extractor, processor = load_parts(model, revision, **settings)
-    return ArgumentExtractionPipeline(extractor, processor, finder, task=TASK, device=device, batch_size=batch_size)
+    precision = None if dtype is None else parse_dtype(dtype)
+    if backend == "onnx":
+        _check_onnx(device, dtype)
+        device = "cpu"
+    own = {name: settings.pop(name) for name in ["trigger_threshold"] if triggers is not None and name in settings}
+    processor = load_processor(model, revision, **settings)
+    exported = backend == "onnx" and processor.config.model_type == "lampeae"
+    if backend == "onnx" and not exported and triggers is None:
+        raise LampeaeError(f"{processor.config.title} has no ONNX backend; use the torch backend")
+    finder = None if triggers is None else load(triggers, backend=backend, device=device, dtype=dtype, **own)
+    if exported:
+        from .runtime.onnx_model import OnnxModel
+
+        extractor = OnnxModel.cached(
+            fingerprint(model, revision), processor, lambda: _load_model(model, revision, processor)
+        )
+        if batch_size is None:
+            # Threads that have finished wait for a batch's last event.
+            batch_size = BATCH_SIZE * torch.get_num_threads()
+    else:
+        if backend == "onnx":
+            logger.warning("%s runs in torch; only its triggers are found in ONNX Runtime", processor.config.title)
+        extractor = _load_model(model, revision, processor)
+    pipeline = ArgumentExtractionPipeline(extractor, processor, finder, task=TASK, device=device, batch_size=batch_size)
+    compute_in(extractor, precision or default_dtype(extractor.config, pipeline.device))
+    return pipeline
+
+
+def _check_onnx(device: str | int | torch.device | None, dtype: str | torch.dtype | None) -> None:
+    on_cpu = device < 0 if isinstance(device, int) else torch.device(device or "cpu").type == "cpu"
+    if not on_cpu:
+        raise LampeaeError("the ONNX backend is for CPUs; on a GPU use the torch backend, which is in half precision")
+    if dtype is not None:
+        raise LampeaeError("dtype is for the torch backend; the ONNX backend is in int8")
+    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
+        raise LampeaeError('the ONNX backend needs its extra. In the clone of lampeae, run: pip install ".[onnx]"')
 
 
 def load_parts(model: str | os.PathLike[str] | None, revision: str | None = None, **settings: Any) -> tuple[Any, Any]:
     """Return a checkpoint's model and processor, with `settings` changed in their config."""
-    name, processor = _name(model), load_processor(model, revision, **settings)
+    processor = load_processor(model, revision, **settings)
+    return _load_model(model, revision, processor), processor
+
+
+def _load_model(model: str | os.PathLike[str] | None, revision: str | None, processor: Any) -> Any:
+    name, config = _name(model), processor.config
     with fetching("the model", name):
         folder = local_folder(name, revision)
         if _is_adapter(folder):
             # Only an adapter needs peft.
             from .adapters import load_adapter
 
-            loaded = load_adapter(Path(folder), processor.config)
+            loaded = load_adapter(Path(folder), config)
         else:
-            classes = ARCHITECTURES[processor.config.model_type]
-            loaded = classes.model.from_pretrained(folder, config=processor.config, dtype=torch.float32)
+            loaded = ARCHITECTURES[config.model_type].model.from_pretrained(folder, config=config, dtype=torch.float32)
     # from_pretrained copies the config that it is given.
     processor.config = loaded.config
-    return loaded, processor
+    return loaded
 
 
 def load_processor(model: str | os.PathLike[str] | None, revision: str | None = None, **settings: Any) -> Any:
@@ -107,8 +151,7 @@ def fingerprint(model: str | os.PathLike[str] | None, revision: str | None = Non
             backbone = PreTrainedConfig.get_config_dict(folders[0])[0].get("backbone_name")
             folders += [backbone] if backbone and os.path.isdir(backbone) else []
         for file in (file for folder in folders for kind in _DEFINING for file in sorted(Path(folder).glob(kind))):
-            with file.open("rb") as stream:
-                digest.update(file.name.encode() + hashlib.file_digest(stream, "sha256").digest())
+            digest.update(f"{file.name} {file_hash(file)}".encode())
     return digest.hexdigest()
 
 

@@ -37,6 +37,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "--backend", choices=["torch", "onnx"], default="torch", type=str.lower, help="onnx is int8, and fast on a CPU"
     )
     parser.add_argument("--device", help="such as cpu or cuda:0; by default a GPU if there is one")
+    parser.add_argument("--dtype", choices=["float32", "float16", "bfloat16"], help="default: half precision on a GPU")
     parser.add_argument("--batch-size", type=int, metavar="N", help="events per forward pass")
     parser.add_argument("--window", type=int, metavar="N", help="subwords read on each side of the trigger")
     parser.add_argument("--max-span", type=int, metavar="N", help="subwords in the longest argument")
@@ -55,7 +56,7 @@ def load_extractor(args: argparse.Namespace) -> Any:
 
     quiet_loading()
     settings = {name: getattr(args, name) for name in ADJUSTABLE if getattr(args, name) is not None}
-    options = {name: getattr(args, name) for name in ("backend", "device", "batch_size", "triggers")}
+    options = {name: getattr(args, name) for name in ("backend", "device", "dtype", "batch_size", "triggers")}
     return load(args.model, **options, **settings)
 
 

@@ -103,8 +103,8 @@ def standardise(states: Tensor, source: Tensor, mask: Tensor) -> Tensor:
     source, weights = source.float(), (mask / mask.sum(1, keepdim=True)).float()[..., None]
     mean = (weights * source).sum(1, keepdim=True)
     variance = (weights * (source - mean).square()).sum(1, keepdim=True)
-    # The floor steadies the estimate from a short text.
-    floor = variance.median(-1, keepdim=True).values.detach() + 1e-8
+    # The floor steadies the estimate from a short text. It is the median, for which ONNX has no operator.
+    floor = variance.detach().sort(-1).values[..., (variance.size(-1) - 1) // 2, None] + 1e-8
     return (states.float() - mean) * (variance + floor).rsqrt()
 
 
@@ -114,7 +114,8 @@ def _read_joined(
     """Run an encoder on the part of [source, target] that follows what is in `cache`."""
     done = 0 if cache is None else cache.get_seq_length()
     columns = torch.arange(done + embeddings.size(1), device=mask.device)
-    real = torch.cat([mask, mask.new_ones(len(mask), len(columns) - mask.size(1))], 1)
+    # len() would fix the length in an export.
+    real = torch.cat([mask, mask.new_ones(mask.size(0), columns.size(0) - mask.size(1))], 1)
     visible = real[:, None] & ((columns < mask.size(1)) | (columns <= columns[done:, None]))
     blocked = (~visible[:, None]).to(embeddings.dtype) * torch.finfo(embeddings.dtype).min
     # Positions skip the padding. A target that outgrows the table shares its last entry.

@@ -41,9 +41,11 @@ def best_spans(logits: Tensor, max_span: int) -> tuple[Tensor, Tensor]:
     Those are the span's log-probability less that of "empty". The normalisers cancel.
     """
     start, end = (logits - logits[..., :1]).unbind(1)
-    width = min(max_span, start.size(-1))
+    count, device = start.size(-1), start.device
+    width = torch.sym_min(max_span, count)
+    reach = torch.arange(count, device=device)[:, None] + torch.arange(width, device=device)
     # ends[b, s, i] is the best end among positions i to i + width - 1.
-    ends, lengths = nn.functional.pad(end, (0, width - 1), value=MASKED).unfold(-1, width, 1).max(-1)
+    ends, lengths = nn.functional.pad(end, (0, 1), value=MASKED)[..., reach.clamp(max=count)].max(-1)
     margin, first = (start + ends)[..., 1:].max(-1)
     first = first + 1
     last = first + lengths.gather(-1, first[..., None])[..., 0]
