@@ -166,3 +166,9 @@ def test_the_evaluate_metric_returns_what_score_returns(extractor, tmp_path):
     metric.add(prediction=predicted[0], reference=RECORDS[0])
     metric.add_batch(predictions=predicted[1:], references=RECORDS[1:])
     assert metric.compute() == score(predicted, RECORDS)
+
+
+def test_a_fault_after_a_failed_event_is_named_by_its_own_place():
+    predicted = {**RECORDS[0], "events": [{"trigger": 3, "error": "broken"}, {"type": DIE}]}
+    with pytest.raises(LampeaeError, match="event 1: it has no 'trigger'"):
+        score([predicted], RECORDS)

@@ -4,17 +4,23 @@ import argparse
 import json
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from ..analysis.plots import draw, plot_format
+from ..analysis.report import RESAMPLES, Report, analysis, check_resampling, comparison
+from ..analysis.thresholds import above
 from ..core.errors import LampeaeError, at
-from ..core.records import NOT_IN_PASSAGE, Record, problems, without_events
+from ..core.records import Record, problems, without_events
+from ..files import output_bytes
 from ..formats import read_gold, read_predictions
-from ..scoring import Scores, score
+from ..scoring.evaluation import Evaluation
+from ..scoring.pairing import align, index_gold, whole_events
 from ..scoring.protocols import PROTOCOLS
 from .common import add_model_options, load_extractor, progress_bar
 from .inputs import add_input_options, source
-
-_TITLES = {"arg_i": "Arg-I", "arg_c": "Arg-C", "head_c": "Head-C", "trig_i": "Trig-I", "trig_c": "Trig-C"}
+from .tables import analysis_tables, comparison_table, score_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,25 +32,93 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--find-triggers", action="store_true", help="hide the gold triggers from --model, and score the whole job"
     )
     parser.add_argument("--protocol", choices=PROTOCOLS, type=str.lower, default="strict", help="default: strict")
+    parser.add_argument("--no-heads", action="store_true", help="leave out Head-C, and the start-up of its parser")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    group = parser.add_argument_group("analysis")
+    group.add_argument(
+        "--analyze", action="store_true", help="add breakdowns, errors, intervals, a threshold sweep and calibration"
+    )
+    group.add_argument("--compare", metavar="FILE", help="another system's predictions, for a paired test")
+    group.add_argument("--plot", metavar="FILE", help="draw the analysis to a .png, .svg or .pdf; implies --analyze")
+    group.add_argument("--resamples", type=int, default=RESAMPLES, metavar="N", help="default: %(default)s")
+    group.add_argument("--seed", type=int, default=0, metavar="N", help="of the resampling; default: 0")
     add_input_options(parser)
     add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    gold = read_gold(source(args))
-    extractor = load_extractor(args) if args.predictions is None else None
-    generative = extractor is not None and extractor.model.config.model_type == "xgear"
-    whole_job = args.find_triggers or args.triggers is not None
-    if extractor is not None and whole_job:
-        if not extractor.finds_triggers:
-            raise LampeaeError(f"{args.model} has no trigger head; name a model that has one with --triggers")
-        gold = extractor.processor.schema.respell(gold)
-    predicted = _extract(extractor, gold, whole_job) if extractor is not None else read_predictions(args.predictions)
-    with at(args.predictions or args.file):
-        scores = score(predicted, gold, args.protocol, triggers=whole_job or None)
-    print(json.dumps(scores) if args.json else _table(scores, args.protocol, generative))
+    check_resampling(args.resamples, args.seed)
+    if args.plot is None:
+        _evaluate(args)
+        return 0
+    args.analyze, format = True, plot_format(args.plot)
+    # Opened first, so that a file that cannot be written costs no run of the model.
+    with output_bytes(args.plot, args.file, args.predictions, args.compare) as file:
+        report = _evaluate(args)
+        file.write(draw(report["analysis"], report.get("comparison"), format))
     return 0
+
+
+def _evaluate(args: argparse.Namespace) -> Report:
+    """Print all that was asked for, and return it."""
+    golds = index_gold(read_gold(source(args)))
+    gold = list(golds.values())
+    other = None if args.compare is None else _read(args.compare, golds, "other system's")
+    whole_job, threshold, generative = args.find_triggers or args.triggers is not None, args.threshold, False
+    if args.predictions is not None:
+        candidates = _read(args.predictions, golds)
+    else:
+        extractor = load_extractor(args)
+        config, schema = extractor.model.config, extractor.processor.schema
+        generative, threshold = config.model_type == "xgear", config.threshold
+        if whole_job:
+            if not extractor.finds_triggers:
+                raise LampeaeError(f"{args.model} has no trigger head; name a model that has one with --triggers")
+            gold = schema.respell(gold)
+            other = other and schema.respell({"events": whole_events(record)} for record in other)
+        if args.analyze:
+            # One pass serves the whole sweep; `above` then applies the model's own threshold as extraction does.
+            config.threshold = 0.0
+            if config.uses_prior:
+                config.output_gate = True
+        candidates = align(_extract(extractor, gold, whole_job), golds)
+
+    with _without_torch():
+        own = Evaluation(above(candidates, threshold), gold, args.protocol, not args.no_heads, whole_job or None)
+        report, complete = own.scores(), args.predictions is None
+        tables = [score_table(report, args.protocol, generative)]
+        if args.analyze:
+            report["analysis"] = analysis(own, candidates, complete=complete, resamples=args.resamples, seed=args.seed)
+            tables += analysis_tables(report["analysis"], complete)
+        if other is not None:
+            metrics = "head_c" in own.counts, "trig_c" in own.counts
+            theirs = Evaluation(above(other, args.threshold), gold, args.protocol, *metrics)
+            report["comparison"] = comparison(own, theirs, args.resamples, args.seed)
+            tables.append(comparison_table(report["comparison"], args.compare))
+    print(json.dumps(report) if args.json else "\n\n".join(tables))
+    return report
+
+
+def _read(path: str, golds: dict[str, Record], side: str = "predicted") -> list[Record]:
+    predicted = read_predictions(path)
+    with at(path):
+        return align(predicted, golds, side)
+
+
+@contextmanager
+def _without_torch() -> Iterator[None]:
+    """Hide torch from spaCy, which spends seconds importing it for features that its parser does not use.
+
+    spaCy never looks again, so only a command may do this: in a library it would break its user's other pipelines.
+    """
+    hidden = "torch" not in sys.modules
+    if hidden:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules["torch"]
 
 
 def _extract(extractor: Any, gold: list[Record], whole_job: bool) -> list[Record]:
@@ -61,19 +135,3 @@ def _extract(extractor: Any, gold: list[Record], whole_job: bool) -> list[Record
     for cause, count in causes.most_common():
         print(f"Not extracted ({count}): {cause}", file=sys.stderr)
     return predicted
-
-
-def _table(scores: Scores, protocol: str, generative: bool) -> str:
-    ratios, counts = ("precision", "recall", "f1"), ("gold", "predicted", "correct")
-    rows: list[tuple[str, ...]] = [(protocol, *ratios, *counts)]
-    for name, entry in scores.items():
-        parts = {_TITLES[name]: entry, **{f"  {ascii(k)[1:-1]}": v for k, v in entry.get("by_language", {}).items()}}
-        for title, values in parts.items():
-            rows.append((title, *(f"{100 * values[r]:.1f}" for r in ratios), *(str(values[c]) for c in counts)))
-    width = max(len(row[0]) for row in rows)
-    lines = [row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows]
-    if generative or NOT_IN_PASSAGE in scores["arg_c"]:
-        lines.append(
-            f"Generated strings not in the passage, counted as wrong: {scores['arg_c'].get(NOT_IN_PASSAGE, 0)}"
-        )
-    return "\n".join(lines)

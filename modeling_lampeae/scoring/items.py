@@ -47,8 +47,3 @@ def number(argument: Mapping[str, Any], field: str = "score") -> float | None:
     """Return a field's value if it is a number."""
     value = argument.get(field)
     return float(value) if isinstance(value, float | Real) and value == value else None
-
-
-def passes(score: float | None, threshold: float) -> bool:
-    """Whether a threshold keeps an argument. One without a score always stays."""
-    return score is None or score > threshold

@@ -14,19 +14,19 @@ def index_gold(gold: Iterable[Record]) -> dict[str, Record]:
     return _by_id(gold, "gold")
 
 
-def align(predicted: Iterable[Record], golds: dict[str, Record], report: bool = True) -> list[Record]:
-    """Return the checked prediction of each gold record, or an empty one. With `report`, say how many lack one."""
-    predictions = _by_id(predicted, "predicted")
+def align(predicted: Iterable[Record], golds: dict[str, Record], side: str = "predicted") -> list[Record]:
+    """Return the checked prediction of each gold record, or an empty one. `side` names them in messages."""
+    predictions = _by_id(predicted, side)
     for name, record in predictions.items():
         if name not in golds:
-            raise LampeaeError(f"predicted record {name!r}: the gold has no record with this id")
+            raise LampeaeError(f"{side} record {name!r}: the gold has no record with this id")
         if "error" not in record and record["text"] != golds[name]["text"]:
-            raise LampeaeError(f"predicted record {name!r}: its text differs from the gold's")
+            raise LampeaeError(f"{side} record {name!r}: its text differs from the gold's")
     missing = [name for name in golds if "events" not in predictions.get(name, ())]
-    if missing and report:
+    if missing:
         logger.warning(
-            "%d of %d gold records have no prediction, and their arguments count as missed; the first is %r",
-            *(len(missing), len(golds), missing[0]),
+            "%d of %d gold records have no %s, and their arguments count as missed; the first is %r",
+            *(len(missing), len(golds), "prediction" if side == "predicted" else f"{side} prediction", missing[0]),
         )
     return [predictions.get(name, {}) for name in golds]
 
