@@ -82,7 +82,8 @@ def test_it_is_small_and_pinned(bundled):
 
 
 @torch.no_grad()
-def test_its_prior_varies_between_events_and_moves_the_probes(bundled):
+def test_its_prior_varies_between_events_and_moves_the_probes():
+    bundled = load(device="cpu", prior="llm")
     batch = bundled.processor([asked(PLAIN), asked("Police killed the gunman after a long chase through the city.")])
     one, other = bundled.model.head.probes.bottleneck(batch["prior"])
     assert torch.cosine_similarity(one, other, 0) < 0.95

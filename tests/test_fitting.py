@@ -131,7 +131,7 @@ def test_a_distilled_prior_that_loses_on_dev_is_not_the_default(trained, monkeyp
         return fitted, predicted, f1 - 0.006 * bool(settings)
 
     monkeypatch.setattr(dev, "_fit", worse)
-    arguments = type("Arguments", (), {"protocol": "strict", "eval_batch_size": 8})
+    arguments = type("Arguments", (), {"protocol": "strict", "eval_batch_size": 8, "calibrate": True})
     dev.fit_on_dev(extractor.model, extractor.processor, RECORDS, arguments)
     assert extractor.model.config.prior == "llm"
 

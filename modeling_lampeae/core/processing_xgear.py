@@ -74,7 +74,7 @@ class XGearProcessor(ExtractorProcessor):
             self._letters(window.tokens(first, last)) for first, last in zip(window.first, window.last, strict=True)
         ]
         found: list[tuple[int, Span, float, dict[str, float]]] = []
-        invented = {}
+        invented: dict[tuple[str, str], float] = {}
         for role, place in self.tags.fillers(instance.event_type, ids):
             odds = to_log_odds(math.exp(sum(log_probs[place])))
             spans = _occurrences(self._letters(ids[place]), words, window)
@@ -83,10 +83,10 @@ class XGearProcessor(ExtractorProcessor):
                 found.append((role, nearest, odds, {}))
             elif (score := self._score(odds)) is not None:
                 name, text = instance.event_type.roles[role], self.tokenizer.decode(ids[place]).strip()
-                invented[name, text] = {"role": name, "text": text, "score": score}
+                invented[name, text] = max(score, invented.get((name, text), 0))
         result: dict[str, Any] = {"arguments": self._arguments(instance, found)}
         if invented or not self.config.constrained:
-            result[NOT_IN_PASSAGE] = list(invented.values())
+            result[NOT_IN_PASSAGE] = [{"role": r, "text": text, "score": s} for (r, text), s in invented.items()]
         return result
 
     def _letters(self, ids: Sequence[int]) -> str:

@@ -90,6 +90,7 @@ class LampeaeTrainingArguments(TrainingArguments):
     ddp_backend: str | None = _option(None, "The backend for several processes. Default: gloo on the CPU.")
     protocol: str = _option("strict", "The scoring protocol on dev: 'strict', 'paie', 'textee' or 'overlap'.")
     holdout: float = _option(0.1, "Without --dev, the share of events that `lampeae train` holds out, from 200 up.")
+    calibrate: bool = _option(True, "Fit a calibration of the scores, and a threshold, on dev after training.")
     train_events: float | None = _option(
         None, "Have `lampeae train` draw this many training events with the seed, or up to 1 this share. No triggers."
     )

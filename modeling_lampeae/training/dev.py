@@ -33,9 +33,9 @@ def dev_scores(model: Any, processor: Any, predicted: list[Record], gold: list[R
 def fit_on_dev(model: Any, processor: Any, gold: list[Record], args: Any) -> Scores:
     """Set the calibration, threshold and default prior in the config that `model` and `processor` share."""
     config = processor.config
-    settings, predicted, f1 = _fit(model, processor, gold, args.protocol)
+    settings, predicted, f1 = _fit(model, processor, gold, args)
     if config.uses_prior and config.distilled:
-        other = _fit(model, processor, gold, args.protocol, prior="distilled")
+        other = _fit(model, processor, gold, args, prior="distilled")
         close = other[2] >= f1 - DISTILLED_TOLERANCE
         logger.warning(
             "Dev Arg-C is %.1f with the LLM and %.1f with the distilled prior, so the default is the %s",
@@ -44,13 +44,13 @@ def fit_on_dev(model: Any, processor: Any, gold: list[Record], args: Any) -> Sco
         if close:
             settings, predicted, _ = other
     config.update(settings)
-    if config.calibration is None:
+    if args.calibrate and config.calibration is None:
         logger.warning("Dev has too few right or wrong arguments to fit a calibration or a threshold")
     return dev_scores(model, processor, predicted, gold, args)
 
 
 def _fit(
-    model: Any, processor: Any, gold: list[Record], protocol: str, **settings: Any
+    model: Any, processor: Any, gold: list[Record], args: Any, **settings: Any
 ) -> tuple[dict[str, Any], list[Record], float]:
     """Extract once with `settings`. Return those and the fitted ones, the predictions under them, and their Arg-C."""
     config = processor.config
@@ -62,7 +62,8 @@ def _fit(
     finally:
         config.update(before)
     candidates = [(to_log_odds(flat) / _FLAT[0], right) for flat, right in judged(predicted, gold)]
-    fitted = fit_scores(candidates, score(predicted, gold, heads=False, triggers=False)["arg_c"]["gold"])
+    wanted = score(predicted, gold, heads=False, triggers=False)["arg_c"]["gold"]
+    fitted = fit_scores(candidates, wanted) if args.calibrate else None
     calibration, threshold = fitted or (None, config.threshold)
     threshold = threshold if config.fit_threshold else config.threshold
     for event in (event for record in predicted for event in record.get("events", ())):
@@ -70,5 +71,5 @@ def _fit(
             scores = (round(probability(to_log_odds(a["score"]) / _FLAT[0], calibration), 4) for a in event[name])
             rescored = [{**argument, "score": value} for argument, value in zip(event[name], scores, strict=True)]
             event[name] = [argument for argument in rescored if argument["score"] > threshold or not threshold]
-    f1 = score(predicted, gold, protocol, heads=False, triggers=False)["arg_c"]["f1"]
+    f1 = score(predicted, gold, args.protocol, heads=False, triggers=False)["arg_c"]["f1"]
     return {**settings, "calibration": calibration, "threshold": threshold}, predicted, f1

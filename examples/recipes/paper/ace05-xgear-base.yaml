@@ -8,3 +8,4 @@ beams: 4
 learning_rate: 1e-4
 per_device_train_batch_size: 8
 protocol: textee
+calibrate: false

@@ -18,3 +18,5 @@ hyper_size: 768
 rank: 32
 seed: 2026
 find_triggers: false
+calibrate: false
+distilled_size: 0

@@ -18,3 +18,4 @@ window: 150  # about 250 words in all
 max_span: 16  # about 10 words
 seed: 42
 find_triggers: false
+calibrate: false
