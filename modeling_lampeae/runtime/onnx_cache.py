@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 _OUTSIDE_GRAPH = ("window", "threshold", "trigger_threshold", "output_gate")
 _LIBRARIES = ("torch", "transformers", "onnx", "onnx-ir", "onnxscript")
 _MANIFEST = "manifest.json"
+# Taken once, since a running process keeps its code when the files are upgraded.
+_CODE = [file_hash(file) for file in (*code_files(), *sorted(Path(__file__).parent.glob("onnx_*.py")))]
 
 
 def entry(fingerprint: str, config: Any) -> Path:
@@ -31,7 +33,7 @@ def entry(fingerprint: str, config: Any) -> Path:
     parts = {
         "checkpoint": fingerprint,
         "settings": {name: getattr(config, name) for name in config.adjustable if name not in _OUTSIDE_GRAPH},
-        "code": [file_hash(file) for file in (*code_files(), *sorted(Path(__file__).parent.glob("onnx_*.py")))],
+        "code": _CODE,
         "libraries": [onnxruntime.__version__, *map(version, _LIBRARIES)],
     }
     return Path(HF_HOME, "lampeae", "onnx", hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32])

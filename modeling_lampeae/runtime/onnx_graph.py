@@ -26,6 +26,8 @@ AXES = {
     "slot_roles": "slots",
 }
 _PADDING = dict.fromkeys(("log_odds", "start_logits", "end_logits"), MASKED)
+# The first is several times slower than the two operators that it replaces. The second only hides the products.
+_NO_GAIN = ["SkipLayerNormFusion", "DynamicQuantizeMatMulFusion"]
 
 
 def session_options() -> Any:
@@ -47,7 +49,9 @@ class Graph:
     """
 
     def __init__(self, file: Path, options: Any = None) -> None:
-        self.session = onnxruntime.InferenceSession(file, options or session_options(), ["CPUExecutionProvider"])
+        self.session = onnxruntime.InferenceSession(
+            file, options or session_options(), ["CPUExecutionProvider"], disabled_optimizers=_NO_GAIN
+        )
         self._inputs = [value.name for value in self.session.get_inputs()]
         self._outputs = [value.name for value in self.session.get_outputs()]
 
