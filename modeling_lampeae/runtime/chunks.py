@@ -61,8 +61,9 @@ def extract_chunk(extractor: Any, chunk: Chunk, **options: Any) -> list[Record]:
     raws = [entry.raw for entry in chunk.entries]
     records = list(extractor(raws, errors="mark", **options))
     # The pipeline numbers the records of each call from 0.
-    for position, (raw, record) in enumerate(zip(raws, records, strict=True), chunk.first):
-        record["id"] = id_of(raw, position)
+    for index, (raw, record) in enumerate(zip(raws, records, strict=True)):
+        if record["id"] == str(index):
+            record["id"] = id_of(raw, chunk.first + index)
     return records
 
 

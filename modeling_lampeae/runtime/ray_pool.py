@@ -10,8 +10,8 @@ import logging
 import os
 import pickle
 import tempfile
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +19,6 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import ray
 from ray.data import ActorPoolStrategy, DataContext
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ..core.errors import LampeaeError
 from ..core.records import Record
@@ -30,7 +29,7 @@ logger = logging.getLogger(__name__)
 _CHUNKS_PER_WORKER = 4
 _BYTES_PER_WORKER = 2 << 30
 # A chunk that kills each worker that takes it, as by using up its memory, must stop the run in the end.
-_RETRIES = 10
+_ATTEMPTS = 4
 _PIECE = 64 << 20
 
 
@@ -51,15 +50,16 @@ def extract_on_pool(
         workers: by default one for each GPU, or else as many as the CPUs and the memory allow.
     """
     workers = _pool_size(workers, gpu)
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    beside_driver: dict[str, Any] = {"num_cpus": 0, "scheduling_strategy": here}
+    here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
+    beside_driver: dict[str, Any] = {"num_cpus": 0, "label_selector": here}
     folders = {key: os.path.abspath(os.path.expanduser(model.name)) for key, model in models.items() if model.name}
     folders = {key: folder for key, folder in folders.items() if os.path.isdir(folder)}
     models = {key: model._replace(name=folders.get(key, model.name)) for key, model in models.items()}
     feed: Any = ray.remote(_Feed).options(**beside_driver).remote(folders)
 
     _configure(DataContext.get_current())
-    stream = ray.data.range(1, override_num_blocks=1).map_batches(
+    # A read task would wait for one of the CPUs that the workers hold.
+    stream = ray.data.from_items([0]).map_batches(
         _stream, fn_args=[feed], batch_size=None, batch_format="pyarrow", **beside_driver
     )
     dataset = stream.map_batches(
@@ -70,9 +70,8 @@ def extract_on_pool(
         compute=ActorPoolStrategy(size=workers),
         num_cpus=1,
         num_gpus=int(gpu),
-        max_task_retries=_RETRIES,
     )
-    outcomes = (outcome for bundle in dataset.iter_internal_ref_bundles() for outcome in _outcomes(bundle))
+    outcomes = _outcomes(dataset)
     early: dict[int, _Outcome] = {}
     said: set[str] = set()
     try:
@@ -130,6 +129,7 @@ class _Feed:
     def __init__(self, folders: dict[str, str]) -> None:
         self.folders = folders
         self.slots: defaultdict[int, asyncio.Future[bytes | None]] = defaultdict(asyncio.Future)
+        self.attempts: Counter[int] = Counter()
         self.done = 0
 
     async def put(self, index: int, chunk: bytes | None) -> None:
@@ -141,7 +141,12 @@ class _Feed:
 
     async def release(self, index: int) -> None:
         self.done = max(self.done, index + 1)
-        del self.slots[index]
+        del self.slots[index], self.attempts[index]
+
+    async def attempt(self, index: int) -> int:
+        """Return how many workers have taken up a chunk, the caller included."""
+        self.attempts[index] += 1
+        return self.attempts[index]
 
     async def files(self, key: str) -> dict[str, int]:
         """Return the names and sizes of a model's files, if it is a folder."""
@@ -184,6 +189,11 @@ class Worker:
     def _extract(self, index: int, chunk: Chunk) -> _Outcome:
         records: list[Record] | Exception
         try:
+            if ray.get(self.feed.attempt.remote(index)) > _ATTEMPTS:
+                raise LampeaeError(
+                    f"{_ATTEMPTS} workers died on the entries from {chunk.entries[0].place} on. If they ran out of "
+                    "memory, lower --workers or --batch-size"
+                )
             if self.extractor is None:
                 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
                     self.extractor = self.load(**{key: self._find(key, Path(scratch, key)) for key in self.models})
@@ -219,5 +229,7 @@ def _items(block: pa.Table) -> list[bytes]:
     return block["item"].to_pylist() if block.num_rows else []
 
 
-def _outcomes(bundle: Any) -> Iterator[_Outcome]:
-    return (pickle.loads(item) for block in ray.get(list(bundle.block_refs)) for item in _items(block) if item)
+def _outcomes(dataset: Any) -> Generator[_Outcome, None, None]:
+    # Prefetching would hold results back until later ones come, which the driver feeds only in exchange for these.
+    for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+        yield from (pickle.loads(item) for item in _items(block) if item)
