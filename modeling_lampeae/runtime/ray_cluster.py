@@ -52,7 +52,7 @@ def connected(address: str, workers: int | None) -> Iterator[None]:
         on_termination = signal.getsignal(signal.SIGTERM)
         try:
             try:
-                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)  # type: ignore[arg-type]
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
             except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
                 advice = "" if address == LOCAL else ". Run this command on one of the cluster's nodes"
                 raise LampeaeError(f"cannot use Ray at {address!r}: {str(error).rstrip('.')}{advice}") from None
