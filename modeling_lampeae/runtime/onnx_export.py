@@ -50,10 +50,15 @@ def export(model: Any, processor: Any, folder: Path) -> None:
                 for row in calibration[name]:
                     method(row)
             graph = _trace(method, calibration[name][0], list(expected[0]))
+        weights = list(graph.graph.initializers.values())
+        _simplify(graph)
         with TemporaryDirectory(dir=folder) as scratch:
             _check(_save(graph, Path(scratch, file.name)), "float32", rows, expected)
         quantise(graph, seen)
         _check(_save(graph, file), "int8", rows, expected)
+        # The optimiser's rules keep hold of the last graph that they saw.
+        for weight in (*weights, *graph.graph.initializers.values()):
+            weight.const_value = None
 
 
 def _trace(method: _Method, row: Tensors, outputs: list[str]) -> ir.Model:
@@ -72,14 +77,18 @@ def _trace(method: _Method, row: Tensors, outputs: list[str]) -> ir.Model:
                 optimize=False,
                 verbose=False,
             )
-            # Folding the transposes would copy every weight, and lose its name.
-            optimize_ir(program.model, should_fold=lambda node: False if node.op_type == "Transpose" else None)
     except torch.onnx.OnnxExporterError as error:
         raise _refusal("this model cannot be exported to ONNX", error.__cause__ or error) from error
-    for node in program.model.graph:
+    return program.model
+
+
+def _simplify(graph: ir.Model) -> None:
+    with _quiet():
+        # Folding the transposes would copy every weight, and lose its name.
+        optimize_ir(graph, should_fold=lambda node: False if node.op_type == "Transpose" else None)
+    for node in graph.graph:
         # Stack traces, with local paths.
         node.metadata_props.clear()
-    return program.model
 
 
 def _save(graph: ir.Model, file: Path) -> Path:

@@ -2,7 +2,9 @@
 
 Weights have a scale per output channel, and activations one per token. A few channels of a transformer's activations
 are far larger than the rest and would use up that scale. So each channel is first centred, and part of its size is
-moved into the weights (as in SmoothQuant, Xiao et al. 2023). The head, attention and norms stay in float32.
+moved into the weights (as in SmoothQuant, Xiao et al. 2023). Inside a feed-forward block a few channels are huge at
+the first token alone, which stands for "empty", so an error there would shift every score. Those channels stay in
+float32 (as in LLM.int8(), Dettmers et al. 2022), and so do the head, attention and norms.
 """
 
 from collections import defaultdict
@@ -18,6 +20,8 @@ from onnx_ir.passes.common import NameFixPass, RemoveUnusedNodesPass
 from torch import Tensor, nn
 
 _CONTRIB = "com.microsoft"
+# One in this many of a feed-forward block's channels stays in float32.
+_OUTLIERS = 96
 _TINY = np.float32(1e-12)
 
 
@@ -94,7 +98,7 @@ class _Builder:
 
     def constant(self, array: Any) -> ir.Value:
         tensor = ir.tensor(np.asarray(array, order="C"), name=f"int8.{len(self.graph.initializers)}")
-        value = ir.val(tensor.name, tensor.dtype, tensor.shape, const_value=tensor)
+        value = ir.val(tensor.name, tensor.dtype, np.shape(array), const_value=tensor)
         self.graph.register_initializer(value)
         return value
 
@@ -107,17 +111,24 @@ def _replace_layers(op: _Builder, activations: ir.Value, layers: list[tuple[ir.N
     reach = np.maximum(reach, np.median(reach)) + _TINY
     largest = np.max([np.abs(matrix).max(0) for matrix in matrices], 0)
     smoothing = np.sqrt(reach / (largest + _TINY)).astype(np.float32)
+    feed_forward = len(centre) > len(matrices[0])
+    outliers = np.argsort(-reach * largest)[: len(centre) // _OUTLIERS if feed_forward else 0].astype(np.int64)
+    ordinary = np.isin(np.arange(len(centre)), outliers, invert=True)
 
     op.place = layers[0][0]
-    smooth = op("Mul", op("Sub", activations, centre), 1 / smoothing)
+    centred = op("Sub", activations, centre)
+    smooth = op("Mul", centred, ordinary / smoothing)
     sizes = op("Add", op("ReduceMax", op("Abs", smooth), np.array([-1], np.int64)), _TINY)
     rounded, scale, zero = op("DynamicQuantizeLinear", op("Div", smooth, sizes), outputs=3)
     for (node, _), matrix in zip(layers, matrices, strict=True):
         op.place = node
-        weights, scales = round_weights(matrix * smoothing)
+        weights, scales = round_weights(matrix * (ordinary * smoothing))
         product = op("MatMulIntegerToFloat", rounded, weights.T, scale, scales, zero, domain=_CONTRIB)
+        product = op("Mul", product, sizes)
+        if outliers.size:
+            product = op("Add", product, op("MatMul", op("Gather", centred, outliers, axis=-1), matrix[:, outliers].T))
         output, bias = _with_bias(node.outputs[0])
-        output.replace_all_uses_with(op("Add", op("Mul", product, sizes), matrix @ centre + bias))
+        output.replace_all_uses_with(op("Add", product, matrix @ centre + bias))
 
 
 def _with_bias(product: ir.Value) -> tuple[ir.Value, Any]:
