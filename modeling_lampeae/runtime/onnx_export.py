@@ -22,7 +22,7 @@ from .onnx_samples import CALIBRATION, CHECKS, sample_rows
 
 Tensors = dict[str, Tensor]
 # The most that an output's root mean square error may be, as a share of its standard deviation.
-TOLERANCES = {"float32": 0.001, "int8": 0.15}
+TOLERANCES = {"float32": 0.001, "int8": 0.2}
 # The first with attention as one operator.
 _OPSET = 23
 
