@@ -12,7 +12,7 @@ EXTRAS = {
     "heads": ["spacy>=3.8"],
     "onnx": ["filelock", "onnx>=1.24", "onnx-ir>=1.2", "onnxruntime>=1.32", "onnxscript>=0.7"],
     "plot": ["matplotlib"],
-    "ray": ["ray[data]"],
+    "ray": ["ray[data]>=2.61"],
     "dev": [
         "build",
         "mypy",
@@ -43,6 +43,7 @@ setup(
         "accelerate>=1.16",
         "datasets>=5.2",
         "evaluate>=0.4.6",
+        "filelock",
         "huggingface-hub>=2.9",
         "peft>=0.22",
         # This and sentencepiece read the tokenizer of X-Gear's default backbone, which has no tokenizer.json.

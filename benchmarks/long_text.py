@@ -1,6 +1,6 @@
 """Times plain-text extraction from one document of 100 kB and one of 1 MB, made of news among medical text.
 
-LAMPEAE_SHARED=DIR python benchmarks/long_text.py [MODEL]
+LAMPEAE_SHARED=DIR python benchmarks/long_text.py [MODEL [BACKEND]]
 """
 
 import os
@@ -22,7 +22,7 @@ def main() -> None:
     )
     # The larger document repeats this one, so both are as dense in events.
     part = (news[:10_000] + " " + medical)[:99_998] + "\n\n"
-    extractor = load(sys.argv[1] if len(sys.argv) > 1 else None)
+    extractor = load(sys.argv[1] if len(sys.argv) > 1 else None, backend=sys.argv[2] if len(sys.argv) > 2 else "torch")
     extractor("A missile killed five civilians.")
     for text in (part, part * 10):
         start = time.perf_counter()

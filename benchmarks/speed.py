@@ -4,7 +4,8 @@
 
 Each measurement has a process of its own, one after the other, so that its peak memory is its own too. Both sides use
 the same code, batching and precision; they differ only in the settings of `PAIE`. PAIE finds no triggers, so neither
-side seeks or learns them.
+side seeks or learns them. "paie-narrow" has our window, and the job "forward" checks that the baseline is no slower
+than a stock BartModel.
 """
 
 import argparse
@@ -15,16 +16,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 from typing import Any
 
+import torch
 import yaml
+from transformers import BartModel
 
 import modeling_lampeae as lampeae
+from modeling_lampeae.loading import load_processor
 
 # On WikiEvents test this window holds as many subwords, on average, as PAIE's 250 words.
 PAIE = {"anchors": "static", "token_states": "decoder", "window": 150, "lora_rank": 0}
+OURS = {"llm": {"prior": "llm"}, "distilled": {}, "int8": {"backend": "onnx"}}
+# They differ, so that no cache answers. The median leaves out the first, which warms up.
+SENTENCES = [f"A missile <t>killed</t> {count} civilians in Mosul." for count in range(2, 23)]
 RECIPE = Path(__file__).resolve().parents[1] / "examples" / "recipes" / "wikievents.yaml"
 
 
@@ -32,21 +40,55 @@ def count_events(records: list[Any]) -> int:
     return sum(len(record["events"]) for record in records)
 
 
+def untrained(corpus: Path, device: str, **settings: Any) -> Any:
+    """Return PAIE's architecture with an untrained head, which costs the same as a trained one."""
+    model, processor = lampeae.new_model(lampeae.read(corpus / "train.jsonl"), find_triggers=False, **settings)
+    return lampeae.ArgumentExtractionPipeline(model, processor, device=device)
+
+
+def seconds(function: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
+
+
 def time_extraction(system: str, corpus: Path, args: argparse.Namespace) -> dict[str, float]:
-    train, test = (list(lampeae.read(corpus / f"{split}.jsonl")) for split in ("train", "test"))
-    if system == "lampeae":
-        extractor = lampeae.load(device=args.device)
+    test = list(lampeae.read(corpus / "test.jsonl"))
+    if system in OURS:
+        extractor = lampeae.load(device=args.device, **OURS[system])
     else:
-        # Its head is untrained, which costs the same as a trained one.
-        model, processor = lampeae.new_model(train, find_triggers=False, **PAIE)
-        extractor = lampeae.ArgumentExtractionPipeline(model, processor, device=args.device)
-    extractor("A missile <t>killed</t> five civilians.", event_type="Life.Die")
+        width = {} if system == "paie" else {"window": load_processor(None).config.window}
+        extractor = untrained(corpus, args.device, **{**PAIE, **width})
+    sentence = median(seconds(extractor, text, event_type="Life.Die") for text in SENTENCES)
     start = time.perf_counter()
     found = extractor(test, errors="mark")
-    seconds = time.perf_counter() - start
+    spent = time.perf_counter() - start
     done = [{**record, "events": [e for e in record["events"] if "error" not in e]} for record in found]
-    subwords = mean(len(instance.window.ids) for instance in extractor.processor.prepare_all(done, labels=False))
-    return {"events_per_second": count_events(done) / seconds, "subwords": subwords}
+    return {
+        "events_per_second": count_events(done) / spent,
+        "sentence_ms": 1000 * sentence,
+        "subwords": mean(len(instance.window.ids) for instance in extractor.processor.prepare_all(done, labels=False)),
+        **({"arg_c": 100 * lampeae.score(found, test, heads=False)["arg_c"]["f1"]} if system in OURS else {}),
+    }
+
+
+@torch.no_grad()
+def time_forward(system: str, corpus: Path, args: argparse.Namespace) -> dict[str, float]:
+    """Time the baseline's `forward`, or a stock BartModel that reads the text, then the text and the prompt again."""
+    extractor = untrained(corpus, args.device, **PAIE)
+    model, processor = extractor.model.eval(), extractor.processor
+    rows = processor.encode(lampeae.read(corpus / "dev.jsonl"), labels=False)[::10][:32]
+    batches = [processor.collate(rows[start : start + 16]).to(args.device) for start in range(0, len(rows), 16)]
+    stock = BartModel.from_pretrained(model.config.backbone_name, dtype=torch.float32).to(args.device).eval()
+
+    def run_stock(input_ids: Any, attention_mask: Any, prompt_ids: Any, **rest: Any) -> None:
+        text = stock(input_ids, attention_mask, use_cache=False)
+        encoded = (text.encoder_last_hidden_state,)
+        stock(attention_mask=attention_mask, decoder_input_ids=prompt_ids, encoder_outputs=encoded, use_cache=False)
+
+    run = model if system == "paie" else run_stock
+    run(**processor.collate(rows[:1]).to(args.device))
+    return {"events_per_second": len(rows) / sum(seconds(run, **batch) for batch in batches)}
 
 
 def time_training(system: str, corpus: Path, args: argparse.Namespace) -> dict[str, float]:
@@ -79,28 +121,35 @@ def main() -> None:
     parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32", help="of training")
     parser.add_argument("--every", type=int, default=20, help="train on every Nth document")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--one", choices=["lampeae", "paie"], help=argparse.SUPPRESS)
+    parser.add_argument("--one", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if "LAMPEAE_SHARED" not in os.environ:
         print("Skipped: set LAMPEAE_SHARED to a folder that holds corpora/wikievents")
         return
     if args.one:
-        result = JOBS[args.jobs[0]](args.one, Path(os.environ["LAMPEAE_SHARED"], "corpora", "wikievents"), args)
+        result = JOBS[args.jobs[0]][0](args.one, Path(os.environ["LAMPEAE_SHARED"], "corpora", "wikievents"), args)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         print(json.dumps({**result, "peak_gb": peak / 1e9}))
         return
     for job in args.jobs:
-        results = {}
-        for system in ("paie", "lampeae"):
+        baseline = None
+        for system in JOBS[job][1]:
+            if system == "int8" and args.device != "cpu":
+                continue
             command = [sys.executable, *sys.argv, "--jobs", job, "--one", system]
             output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-            results[system] = json.loads(output.splitlines()[-1])
-            print(job, system, *(f"{name}={value:.2f}" for name, value in results[system].items()), flush=True)
-        ratio = results["lampeae"]["events_per_second"] / results["paie"]["events_per_second"]
-        print(f"{job}: {ratio:.1f} times the baseline", flush=True)
+            result = json.loads(output.splitlines()[-1])
+            baseline = baseline or result["events_per_second"]
+            result["ratio"] = result["events_per_second"] / baseline
+            print(job, system, *(f"{name}={value:.2f}" for name, value in result.items()), flush=True)
 
 
-JOBS = {"extraction": time_extraction, "training": time_training}
+# Each job's first system is its baseline.
+JOBS = {
+    "extraction": (time_extraction, ("paie", "paie-narrow", *OURS)),
+    "forward": (time_forward, ("paie", "stock")),
+    "training": (time_training, ("paie", "lampeae")),
+}
 
 if __name__ == "__main__":
     main()

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from .startup import collection_paused
+
 __version__ = "0.1.0"
 
 _MODULES = {
@@ -36,7 +38,8 @@ __all__ = sorted(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+    with collection_paused():
+        return getattr(import_module(f".{_MODULES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,8 @@
 """The `lampeae` command. Each subcommand is a module with `add_arguments` and `run`, which imports what is slow."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -31,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.extra = extra
 
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # Taking torch and transformers apart, object by object, would add a second to every run.
+    atexit.register(gc.freeze)
     handler = logging.StreamHandler(sys.stderr)
     logger = logging.getLogger("modeling_lampeae")
     logger.addHandler(handler)

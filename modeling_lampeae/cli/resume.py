@@ -19,7 +19,9 @@ from ..formats.jsonl import json_values, to_line
 from ..formats.streams import open_text
 from ..formats.writers import output_format
 from ..runtime.chunks import Chunk, Chunks, id_of, text_of
+from ..runtime.hashing import file_hash
 from ..runtime.journal import Journal
+from ..startup import collection_paused
 from .common import Faults
 from .convert import KEPT, located
 from .inputs import Inputs
@@ -77,7 +79,8 @@ def write_resumably(args: argparse.Namespace, inputs: Inputs, extract: Callable[
 
 def fingerprints(args: argparse.Namespace) -> dict[str, str]:
     """Return the fingerprint of each model that the run uses, under the name of its option."""
-    from ..loading import fingerprint
+    with collection_paused():
+        from ..loading import fingerprint
 
     names = ["model"] if args.triggers is None else ["model", "triggers"]
     return {name: fingerprint(getattr(args, name)) for name in names}
@@ -85,10 +88,10 @@ def fingerprints(args: argparse.Namespace) -> dict[str, str]:
 
 def _settings(args: argparse.Namespace) -> dict[str, Any]:
     """Return all but the input that decides the results, under the names that a refusal gives."""
-    import torch
-
     options = {name: value for name, value in vars(args).items() if name not in _FREE}
     options |= {name: f"sha256:{digest[:_SHOWN_DIGITS]}" for name, digest in fingerprints(args).items()}
+    import torch
+
     # The kind of device decides the precision.
     options["device"] = (args.device or ("cuda" if torch.cuda.is_available() else "cpu")).partition(":")[0]
     return {"lampeae": __version__, **{f"--{name.replace('_', '-')}": value for name, value in options.items()}}
@@ -102,8 +105,7 @@ def _hash_files(inputs: Inputs, journal: Journal) -> str | None:
     for name in inputs.files:
         # A folder's unreadable file is a fault of one entry, which reading reports.
         if os.path.isfile(name) and os.access(name, os.R_OK) and Path(name).resolve() not in own:
-            with open(name, "rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(file_hash(Path(name)).encode())
     return digest.hexdigest()
 
 
