@@ -9,7 +9,7 @@ from support import RECORDS
 from torch.nn.functional import gelu, layer_norm
 
 from modeling_lampeae.core.losses import span_loss
-from modeling_lampeae.core.spans import MASKED, best_spans
+from modeling_lampeae.core.spans import MASKED, best_spans, span_probabilities
 
 
 def reference_span_loss(starts, ends, roles, gold):
@@ -142,4 +142,5 @@ def test_decoding_finds_the_best_allowed_span(seed):
     best = max((c for c in candidates if allowed[0, c[0]] and allowed[1, c[1]]), key=lambda c: start[c[0]] + end[c[1]])
     spans, log_odds = best_spans(logits, limit)
     assert tuple(spans[0, 0].tolist()) == best
+    torch.testing.assert_close(span_probabilities(logits, spans)[0, 0], (start[best[0]] + end[best[1]]).exp())
     torch.testing.assert_close(log_odds[0, 0], start[best[0]] + end[best[1]] - start[0] - end[0])

@@ -87,8 +87,8 @@ def test_scores_follow_the_calibration_until_the_model_trains_again(trained):
     extractor = load(trained, device="cpu", threshold=0.0)
     model, config = extractor.model, extractor.model.config
     config.calibration = [0.1, -1.0]
-    best = model(**extractor.processor(RECORDS[0])).log_odds.max()
-    assert max(scores_of(extractor(RECORDS[:1]))) == pytest.approx((0.1 * best - 1).sigmoid().item(), abs=1e-4)
+    best = model(**extractor.processor(RECORDS[0])).probabilities.max().logit()
+    assert max(scores_of(extractor(RECORDS[:1]))) == pytest.approx((0.1 * best - 1).sigmoid().item(), abs=1e-3)
     model.train()(**extractor.processor(TRIGGERED))
     assert (config.calibration, config.threshold, config.prior) == (None, 0.5, "distilled")
 

@@ -18,3 +18,9 @@ def to_log_odds(score: float) -> float:
     """Invert the sigmoid, and stay finite at 0 and 1."""
     score = min(max(score, _EDGE), 1 - _EDGE)
     return math.log(score / (1 - score))
+
+
+def kept_score(log_odds: float, calibration: Sequence[float] | None, threshold: float) -> float | None:
+    """Return the score that a record shows, or None if that is not above the threshold. 0 keeps everything."""
+    score = round(probability(log_odds, calibration), 4)
+    return score if score > threshold or not threshold else None

@@ -51,6 +51,7 @@ class LampeaeConfig(ExtractorConfig):
     adjustable: ClassVar[tuple[str, ...]] = (*ExtractorConfig.adjustable, "trigger_threshold", "prior", "output_gate")
     keys_to_ignore_at_inference = [  # noqa: RUF012
         "log_odds",
+        "probabilities",
         "start_logits",
         "end_logits",
         "gate",

@@ -16,7 +16,7 @@ from .modeling_base import ExtractorModel
 from .probes import Bottleneck, DistilledPrior, ProbeGenerator, ZeroLinear
 from .reading import decode, embed, encode, read, standardise
 from .sources import LLM, load_base, pin_revision
-from .spans import MASKED, SpanSelector, best_spans, uncertainty
+from .spans import MASKED, SpanSelector, best_spans, span_probabilities, uncertainty
 from .trigger_head import TriggerHead, trigger_loss
 
 # About the deviation of BART's token states, which the selector's first weights suit.
@@ -30,8 +30,9 @@ class ArgumentExtractionOutput(ModelOutput):
     Attributes:
         loss: the whole objective (Eq. 15), if labels were passed.
         spans: (batch, slots, 2), the first and last position of each slot's best span.
-        scores: (batch, slots), the sigmoid of `log_odds`; 0 for padding. Records get calibrated scores.
+        scores: (batch, slots), the sigmoid of `log_odds`; 0 for padding.
         log_odds: (batch, slots), the best span's log-probability less that of "empty".
+        probabilities: (batch, slots), the best span's own, from which a calibration makes the records' scores.
         start_logits: (batch, slots, tokens).
         end_logits: (batch, slots, tokens).
         gate: (batch, slots), with dynamic anchors.
@@ -45,6 +46,7 @@ class ArgumentExtractionOutput(ModelOutput):
     spans: Tensor | None = None
     scores: Tensor | None = None
     log_odds: Tensor | None = None
+    probabilities: Tensor | None = None
     start_logits: Tensor | None = None
     end_logits: Tensor | None = None
     gate: Tensor | None = None
@@ -196,6 +198,7 @@ class LampeaeForArgumentExtraction(ExtractorModel):
             spans=spans,
             scores=log_odds.sigmoid(),
             log_odds=log_odds,
+            probabilities=span_probabilities(logits.detach(), spans),
             start_logits=logits[:, 0],
             end_logits=logits[:, 1],
             gate=gate,

@@ -12,7 +12,7 @@ from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
 from transformers.utils.hub import cached_file
 
 from .backbones import positions
-from .calibration import probability
+from .calibration import kept_score
 from .errors import LampeaeError, at
 from .export import AUTO_MAPS, export_code
 from .gold import measure
@@ -250,9 +250,7 @@ class ExtractorProcessor(ProcessorMixin):
         return list(dict.fromkeys(labels))
 
     def _score(self, log_odds: float) -> float | None:
-        """Return the score that a record shows, or None if it is not above the threshold."""
-        score = round(probability(log_odds, self.config.calibration), 4)
-        return score if score > self.config.threshold or not self.config.threshold else None
+        return kept_score(log_odds, self.config.calibration, self.config.threshold)
 
     def _arguments(
         self, instance: Instance, found: Iterable[tuple[int, Span, float, dict[str, float]]]

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from transformers import BatchFeature
 
+from .calibration import to_log_odds
 from .configuration_lampeae import LampeaeConfig
 from .instructions import GENERIC_INSTRUCTION, block_of, block_starts, instruction
 from .prior import Prior, Request
@@ -107,6 +108,8 @@ class LampeaeProcessor(ExtractorProcessor):
     def results(self, outputs: Mapping[str, Tensor], instances: Sequence[Any]) -> list[dict[str, Any]]:
         """Return each event's `arguments`."""
         spans, log_odds = outputs["spans"].tolist(), outputs["log_odds"].tolist()
+        # Unlike the margin over "empty", a span's own probability falls when another span is nearly as good.
+        own = outputs["probabilities"].tolist() if self.config.calibration else None
         gates = outputs["gate"].tolist() if self.config.output_gate else None
         results = []
         for row, instance in enumerate(instances):
@@ -114,7 +117,7 @@ class LampeaeProcessor(ExtractorProcessor):
                 (
                     role,
                     instance.window.to_characters(*spans[row][slot]),
-                    log_odds[row][slot],
+                    to_log_odds(own[row][slot]) if own else log_odds[row][slot],
                     {"gate": round(gates[row][slot], 4)} if gates else {},
                 )
                 for slot, role in enumerate(instance.prompt.roles)

@@ -50,3 +50,8 @@ def best_spans(logits: Tensor, max_span: int) -> tuple[Tensor, Tensor]:
     first = first + 1
     last = first + lengths.gather(-1, first[..., None])[..., 0]
     return torch.stack([first, last], -1), margin
+
+
+def span_probabilities(logits: Tensor, spans: Tensor) -> Tensor:
+    """Return (batch, slots): the probability of each span's start times that of its end."""
+    return logits.softmax(-1).gather(-1, spans.transpose(1, 2)[..., None])[..., 0].prod(1)

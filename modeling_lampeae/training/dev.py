@@ -3,19 +3,19 @@
 import logging
 from typing import Any
 
-from ..core.calibration import probability, to_log_odds
+from ..core.calibration import kept_score, to_log_odds
 from ..core.detection import Detector
 from ..core.extraction import extract
 from ..core.records import NOT_IN_PASSAGE, Record, without_events
 from ..scoring import Scores, score
 from ..scoring.judging import judged
-from .calibrating import fit_scores
+from .calibrating import MIN_EXAMPLES, fit_scores
 
 logger = logging.getLogger(__name__)
 
 # The most dev Arg-C that the distilled prior may lose and still be the default.
 DISTILLED_TOLERANCE = 0.005
-# Records round their scores. Under this calibration, they still tell log-odds of up to 40 apart.
+# Records round their scores. Under this calibration, even the surest still differ.
 _FLAT = [0.2, 0.0]
 
 
@@ -52,24 +52,38 @@ def fit_on_dev(model: Any, processor: Any, gold: list[Record], args: Any) -> Sco
 def _fit(
     model: Any, processor: Any, gold: list[Record], args: Any, **settings: Any
 ) -> tuple[dict[str, Any], list[Record], float]:
-    """Extract once with `settings`. Return those and the fitted ones, the predictions under them, and their Arg-C."""
+    """Return `settings` with the fitted ones added, the predictions under them, and their Arg-C."""
+    config, fitted = processor.config, None
+    wanted = score(gold, gold, heads=False, triggers=False)["arg_c"]["gold"]
+    if args.calibrate and wanted >= MIN_EXAMPLES:
+        predicted = _extract(model, processor, gold, **settings, threshold=0.0, calibration=_FLAT)
+        fitted = fit_scores([(_unflatten(flat), right) for flat, right in judged(predicted, gold)], wanted)
+    if fitted is None:
+        settings["calibration"] = None
+        predicted = _extract(model, processor, gold, **settings)
+    else:
+        settings.update(calibration=fitted[0], threshold=fitted[1] if config.fit_threshold else config.threshold)
+        _rescore(predicted, settings["calibration"], settings["threshold"])
+    return settings, predicted, score(predicted, gold, args.protocol, heads=False, triggers=False)["arg_c"]["f1"]
+
+
+def _extract(model: Any, processor: Any, gold: list[Record], **settings: Any) -> list[Record]:
     config = processor.config
-    trial = {**settings, "threshold": 0.0, "calibration": _FLAT}
-    before = {name: getattr(config, name) for name in trial}
-    config.update(trial)
+    before = {name: getattr(config, name) for name in settings}
+    config.update(settings)
     try:
-        predicted = list(extract(model, processor, gold, errors="mark"))
+        return list(extract(model, processor, gold, errors="mark"))
     finally:
         config.update(before)
-    candidates = [(to_log_odds(flat) / _FLAT[0], right) for flat, right in judged(predicted, gold)]
-    wanted = score(predicted, gold, heads=False, triggers=False)["arg_c"]["gold"]
-    fitted = fit_scores(candidates, wanted) if args.calibrate else None
-    calibration, threshold = fitted or (None, config.threshold)
-    threshold = threshold if config.fit_threshold else config.threshold
+
+
+def _unflatten(flat: float) -> float:
+    return to_log_odds(flat) / _FLAT[0]
+
+
+def _rescore(predicted: list[Record], calibration: list[float], threshold: float) -> None:
+    """Turn flat scores into calibrated ones, which spares a second extraction."""
     for event in (event for record in predicted for event in record.get("events", ())):
         for name in event.keys() & {"arguments", NOT_IN_PASSAGE}:
-            scores = (round(probability(to_log_odds(a["score"]) / _FLAT[0], calibration), 4) for a in event[name])
-            rescored = [{**argument, "score": value} for argument, value in zip(event[name], scores, strict=True)]
-            event[name] = [argument for argument in rescored if argument["score"] > threshold or not threshold]
-    f1 = score(predicted, gold, args.protocol, heads=False, triggers=False)["arg_c"]["f1"]
-    return {**settings, "calibration": calibration, "threshold": threshold}, predicted, f1
+            rescored = ({**a, "score": kept_score(_unflatten(a["score"]), calibration, threshold)} for a in event[name])
+            event[name] = [argument for argument in rescored if argument["score"] is not None]
