@@ -16,7 +16,8 @@ from modeling_lampeae.training.sampler import LengthSampler
 
 
 def weights(folder):
-    return load_file(folder / "model.safetensors")
+    """Those that training moves. The distilled prior is fitted anew each time, in an arbitrary basis."""
+    return {name: value for name, value in load_file(folder / "model.safetensors").items() if ".student." not in name}
 
 
 def history(folder, key):
