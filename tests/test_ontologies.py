@@ -60,6 +60,8 @@ def test_a_kairos_ontology_lists_a_role_once_per_slot(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({DIE: kairos("Victim"), "Meet": kairos("Guest", "Guest", "Place")}))
     found = slots(tmp_path / "a.json")
     assert (found[DIE], found["Meet"]) == ({"Victim": 2, "Place": 1}, {"Guest": 2, "Place": 1})
+    prompts = [entry["prompt"] for entry in read_schema(tmp_path / "a.json", RECORDS).values()]
+    assert prompts == ["{Victim} and {Victim} met something", "{Guest} met {Guest}, {Place}"]
     (tmp_path / "a.json").write_text(json.dumps({DIE: {**kairos(), "roles": "Victim"}}))
     with pytest.raises(LampeaeError, match=r"a\.json: type .*must be a list"):
         slots(tmp_path / "a.json")

@@ -12,6 +12,8 @@ from ..core.schema import Schema
 
 # A type, then each role and how often it can be filled. No line of YAML or of a prompt file looks like that.
 _RAMS_LINE = re.compile(r"[^\s,;{]*[^\s,;:{]([\s,;]+[^\s,;:]+[\s,;]+[0-9]{1,9})+")
+# "at <arg3> place" would name its role twice.
+_ARGUMENT = re.compile(r"<arg(\d+)>(?: place\b)?")
 
 
 def is_rams(path: str | os.PathLike[str]) -> bool:
@@ -42,15 +44,32 @@ def is_kairos(stored: dict[str, Any]) -> bool:
 
 
 def from_kairos(stored: dict[str, Any], gold: list[Record]) -> dict[str, Any]:
-    """Return the schema in the content of a file such as `event_role_KAIROS.json`, which lists a role once per slot.
-
-    Its templates are not taken as prompts: they have too few slots for the data, and some leave roles out.
-    """
+    """Return the schema in the content of a file such as `event_role_KAIROS.json`, which lists a role once per slot."""
     for name, entry in stored.items():
         roles = entry.get("roles") if isinstance(entry, dict) else None
         if not isinstance(roles, list) or not all(isinstance(role, str) for role in roles):
             raise LampeaeError(f"type {name!r}: 'roles' must be a list of names")
-    return _entries({name: Counter(entry["roles"]) for name, entry in stored.items()}, gold)
+    entries = _entries({name: Counter(entry["roles"]) for name, entry in stored.items()}, gold)
+    schema = Schema.from_dict(entries, gold)
+    for name, entry in stored.items():
+        if isinstance(entry.get("template"), str):
+            slots = {role: schema.resolve(name).slots[role] for role in entry["roles"]}
+            entries[name] = {"roles": list(slots), "prompt": _prompt(entry["template"], entry["roles"], slots)}
+    return entries
+
+
+def _prompt(template: str, roles: list[str], slots: dict[str, int]) -> str:
+    """Put the roles in a template's `<argN>`. A role's first mention takes any further slots that it needs."""
+    by_number = {str(number): role for number, role in enumerate(roles, 1)}
+    mentions = Counter(by_number.get(number) for number in _ARGUMENT.findall(template))
+    further = {role: max(count - mentions[role], 0) for role, count in slots.items()}
+
+    def fill(match: re.Match[str]) -> str:
+        role = by_number.get(match[1])
+        return "something" if role is None else " and ".join([f"{{{role}}}"] * (1 + further.pop(role, 0)))
+
+    prompt = _ARGUMENT.sub(fill, template)
+    return prompt + "".join(f", {{{role}}}" * count for role, count in further.items())
 
 
 def _lines(path: str | os.PathLike[str]) -> dict[int, str]:
