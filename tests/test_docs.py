@@ -72,7 +72,8 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         text = (page.parent / (target or page.name)).read_text(encoding="utf-8", errors="replace")
         assert not anchor or anchor in [
-            h.lower().replace(" ", "-").replace("'", "") for h in re.findall(r"^#+ (.*)", text, re.MULTILINE)
+            h.lower().replace(" ", "-").translate(str.maketrans("", "", "'?"))
+            for h in re.findall(r"^#+ (.*)", text, re.MULTILINE)
         ]
 
 
