@@ -78,15 +78,10 @@ class Hypernetwork(nn.Module):
         self.scales = ((size * hidden) ** -0.5, hidden**-0.5)
 
     def forward(self, anchors: Tensor, context: Tensor) -> Tensor:
-        """Return (pA)Bᵀ for each anchor p (Eq. 7)."""
-        a, b = self.matrices(context)
-        return (anchors @ a) @ b.transpose(1, 2)
-
-    def matrices(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        """Return A and B, each (batch, size, rank)."""
+        """Return (pA)Bᵀ for each anchor p (Eq. 7). A and B are each (batch, size, rank)."""
         hidden = nn.functional.gelu(self.hidden(context))
         a, b = self.to_a(hidden) * self.scales[0], self.to_b(hidden) * self.scales[1]
-        return a.unflatten(-1, self.shape), b.unflatten(-1, self.shape)
+        return (anchors @ a.unflatten(-1, self.shape)) @ b.unflatten(-1, self.shape).transpose(1, 2)
 
 
 class CrossAttention(nn.Module):

@@ -33,9 +33,10 @@ def dev_scores(model: Any, processor: Any, predicted: list[Record], gold: list[R
 def fit_on_dev(model: Any, processor: Any, gold: list[Record], args: Any) -> Scores:
     """Set the calibration, threshold and default prior in the config that `model` and `processor` share."""
     config = processor.config
-    settings, predicted, f1 = _fit(model, processor, gold, args)
+    wanted = score(gold, gold, heads=False, triggers=False)["arg_c"]["gold"]
+    settings, predicted, f1 = _fit(model, processor, gold, wanted, args)
     if config.uses_prior and config.distilled:
-        other = _fit(model, processor, gold, args, prior="distilled")
+        other = _fit(model, processor, gold, wanted, args, prior="distilled")
         close = other[2] >= f1 - DISTILLED_TOLERANCE
         logger.warning(
             "Dev Arg-C is %.1f with the LLM and %.1f with the distilled prior, so the default is the %s",
@@ -50,11 +51,14 @@ def fit_on_dev(model: Any, processor: Any, gold: list[Record], args: Any) -> Sco
 
 
 def _fit(
-    model: Any, processor: Any, gold: list[Record], args: Any, **settings: Any
+    model: Any, processor: Any, gold: list[Record], wanted: int, args: Any, **settings: Any
 ) -> tuple[dict[str, Any], list[Record], float]:
-    """Return `settings` with the fitted ones added, the predictions under them, and their Arg-C."""
+    """Return `settings` with the fitted ones added, the predictions under them, and their Arg-C.
+
+    Args:
+        wanted: the number of gold arguments.
+    """
     config, fitted = processor.config, None
-    wanted = score(gold, gold, heads=False, triggers=False)["arg_c"]["gold"]
     if args.calibrate and wanted >= MIN_EXAMPLES:
         predicted = _extract(model, processor, gold, **settings, threshold=0.0, calibration=_FLAT)
         fitted = fit_scores([(_unflatten(flat), right) for flat, right in judged(predicted, gold)], wanted)
