@@ -1,16 +1,41 @@
 """Checkpoints of each released format keep giving the results that they gave."""
 
+import shutil
+
 import pytest
-from support import ROOT, from_jsonl, spans_of
+from support import ROOT, from_jsonl
 
-from modeling_lampeae import load, read
+from modeling_lampeae import load
+from modeling_lampeae.loading import BUNDLED
+
+FIXTURES = ROOT / "tests/fixtures"
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-xgear"])
+def approximately(value):
+    if isinstance(value, dict):
+        return {key: approximately(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(approximately, value))
+    return pytest.approx(value, abs=5e-4) if isinstance(value, float) else value
+
+
+def check(extractor, results):
+    """A record whose id starts with "plain" was given as text alone, and the others with their triggers."""
+    expected = from_jsonl(results.read_text(encoding="utf-8"))
+    given = [{"id": r["id"], "text": r["text"]} if r["id"].startswith("plain") else r for r in expected]
+    assert extractor(given) == approximately(expected)
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-1-fitted", "format-1-xgear"])
 def test_a_stored_checkpoint_gives_its_stored_results(name):
-    folder = ROOT / "tests/fixtures" / name
-    expected = from_jsonl((folder / "results.jsonl").read_text(encoding="utf-8"))
-    found = load(folder, device="cpu")(list(read(folder / "results.jsonl")))
-    assert spans_of(found) == spans_of(expected)
-    scores = [[a["score"] for r in side for e in r["events"] for a in e["arguments"]] for side in (found, expected)]
-    assert scores[0] == pytest.approx(scores[1], abs=5e-4)
+    check(load(FIXTURES / name, device="cpu"), FIXTURES / name / "results.jsonl")
+
+
+def test_a_distilled_checkpoint_still_reads_its_llm():
+    folder = FIXTURES / "format-1-fitted"
+    check(load(folder, device="cpu", prior="llm"), folder / "results-llm.jsonl")
+
+
+def test_the_adapter_that_was_bundled_with_format_1_opens_as_a_folder(tmp_path):
+    folder = shutil.copytree(BUNDLED, tmp_path / "adapter")
+    check(load(folder, device="cpu"), FIXTURES / "format-1-bundled/results.jsonl")
