@@ -15,6 +15,7 @@ EXTRAS = {
     "ray": ["ray[data]>=2.61"],
     "dev": [
         "build",
+        "import-linter",
         "mypy",
         "playwright",
         "pytest",

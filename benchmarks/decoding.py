@@ -12,7 +12,7 @@ from typing import Any
 from stock_generate import Generating
 
 from modeling_lampeae import load, read, score
-from modeling_lampeae.core.extraction import extract
+from modeling_lampeae.inference.extraction import extract
 
 
 def measure(name: str, model: Any, processor: Any, gold: list[Any]) -> float:

@@ -22,7 +22,7 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 import modeling_lampeae as lampeae
-from modeling_lampeae.runtime.onnx_graph import Graph, onnxruntime, session_options
+from modeling_lampeae.inference.onnx.graph import Graph, onnxruntime, session_options
 
 PRODUCT = "MatMulIntegerToFloat"
 

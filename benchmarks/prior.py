@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 import modeling_lampeae as lampeae
-from modeling_lampeae.training.distilling import fit_low_rank
 from modeling_lampeae.training.prior_cache import CachedPrior
+from modeling_lampeae.training.prior_distillation import fit_low_rank
 
 
 def mean_cosine(vectors: Tensor) -> float:

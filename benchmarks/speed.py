@@ -26,7 +26,7 @@ import yaml
 from transformers import BartModel
 
 import modeling_lampeae as lampeae
-from modeling_lampeae.loading import load_processor
+from modeling_lampeae.inference.loading import load_processor
 
 # On WikiEvents test this window holds as many subwords, on average, as PAIE's 250 words.
 PAIE = {"anchors": "static", "token_states": "decoder", "window": 150, "lora_rank": 0}

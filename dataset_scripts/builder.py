@@ -12,7 +12,7 @@ from corpus import CARD_MARK, Corpus, dataset_card
 from sources import download, find_files
 
 from modeling_lampeae import FEATURES, LampeaeError
-from modeling_lampeae.files import staged
+from modeling_lampeae.data.output_files import staged
 from modeling_lampeae.formats import Source, read_gold
 from modeling_lampeae.formats.arrow import to_row
 

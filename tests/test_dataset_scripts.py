@@ -7,10 +7,10 @@ import pytest
 from datasets import load_dataset
 from servers import serve
 from support import RECORDS, ROOT, run_python, spans_of
-from test_formats import EXPECTED, LINES
+from test_corpora import EXPECTED, LINES
 
 from modeling_lampeae import FEATURES, load, read, to_dataset
-from modeling_lampeae.core.records import check_records
+from modeling_lampeae.data.records import check_records
 
 FORMATS = {"rams": "rams", "wikievents": "oneie", "ace05": "dygie", "phee": "phee", "geneva": "oneie"}
 PAGE = b"<!DOCTYPE html><html>Please sign in</html>"

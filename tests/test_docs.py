@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from servers import running_hub, serve
 from support import ROOT, make_backbone, run_python, write_jsonl
-from test_formats import ONEIE
+from test_corpora import ONEIE
 
 from modeling_lampeae import read
-from modeling_lampeae.core.configuration_lampeae import DEFAULT_PRIOR, LampeaeConfig
+from modeling_lampeae.models.lampeae.config import DEFAULT_PRIOR, LampeaeConfig
 
 CARDS = [ROOT / "README.md", ROOT / "modeling_lampeae/pretrained/README.md"]
 PAGES = [*sorted((ROOT / "docs").glob("*.md")), ROOT / "metrics/argument_extraction/README.md"]

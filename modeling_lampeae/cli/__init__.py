@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .. import __version__
-from ..core.errors import LampeaeError
+from ..data.errors import LampeaeError
 
 COMMANDS = ("extract", "train", "evaluate", "convert", "inspect", "view", "serve", "push", "gather")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..core.records import Record, problems
+from ..data.records import Record, problems
 from ..startup import collection_paused
 
 
@@ -54,7 +54,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def load_extractor(args: argparse.Namespace) -> Any:
     """Load the model that the options name."""
     with collection_paused():
-        from ..loading import ADJUSTABLE, load
+        from ..inference.loading import ADJUSTABLE, load
 
     quiet_loading()
     settings = {name: getattr(args, name) for name in ADJUSTABLE if getattr(args, name) is not None}

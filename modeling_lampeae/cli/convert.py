@@ -7,8 +7,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..core.errors import LampeaeError
-from ..core.records import Record, problems
+from ..data.errors import LampeaeError
+from ..data.records import Record, problems
 from ..formats import CORPUS_FORMATS, check_entries
 from ..formats.writers import WRITERS, output_format
 from .common import Faults

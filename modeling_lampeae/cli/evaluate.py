@@ -8,19 +8,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..analysis.plots import draw, plot_format
-from ..analysis.report import RESAMPLES, Report, analysis, check_resampling, comparison
-from ..analysis.thresholds import above
-from ..core.errors import LampeaeError, at
-from ..core.records import Record, problems, without_events
-from ..files import output_bytes
+from ..data.errors import LampeaeError, at
+from ..data.output_files import output_bytes
+from ..data.records import Record, problems, without_events
+from ..evaluation.analysis.plots import draw, plot_format
+from ..evaluation.analysis.report import RESAMPLES, Report, analysis, check_resampling, comparison
+from ..evaluation.analysis.thresholds import above
+from ..evaluation.scoring.alignment import align, index_gold, whole_events
+from ..evaluation.scoring.protocols import PROTOCOLS
+from ..evaluation.scoring.record_counts import Evaluation
 from ..formats import read_gold, read_predictions
-from ..scoring.evaluation import Evaluation
-from ..scoring.pairing import align, index_gold, whole_events
-from ..scoring.protocols import PROTOCOLS
 from .common import add_model_options, load_extractor, progress_bar
 from .inputs import add_input_options, source
-from .tables import analysis_tables, comparison_table, score_table
+from .score_tables import analysis_tables, comparison_table, score_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -122,7 +122,7 @@ def _without_torch() -> Iterator[None]:
 
 
 def _extract(extractor: Any, gold: list[Record], whole_job: bool) -> list[Record]:
-    from ..core.gold import GoldSurvey
+    from ..training.limits import GoldSurvey
 
     processor, config = extractor.processor, extractor.model.config
     summary = GoldSurvey(gold, processor.tokenizer).summary(processor.schema, config.window, config.max_span)

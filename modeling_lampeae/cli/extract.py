@@ -11,15 +11,15 @@ from itertools import chain
 
 from tqdm import tqdm
 
-from ..core.records import Record, from_marked_text
+from ..data.records import Record, from_marked_text
 from ..formats import Entry
-from ..runtime.chunks import Chunks, extract_chunk
+from ..inference.chunks import Chunks, extract_chunk
 from .common import Faults, add_model_options, load_extractor, progress_bar
 from .convert import add_format_option, write_output
 from .inputs import INPUT_HELP, Inputs, add_input_options
+from .ray_options import add_ray_options, check_ray_options, extract_on_ray
 from .resume import Results, can_resume, write_resumably
 from .terminal import render
-from .workers import add_ray_options, check_ray_options, extract_on_ray
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,8 +1,10 @@
 """Copy a model, its backbone and its prior into one folder that works without a network."""
 
 import argparse
+import os
 import sys
 
+from ..data.errors import LampeaeError
 from .common import quiet_loading
 
 
@@ -12,9 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..publishing import gather
+    if os.path.exists(args.output) and os.listdir(args.output):
+        raise LampeaeError(f"{args.output} is not empty; choose another output folder")
+    from ..hub.gather import gather
+    from ..inference.loading import load_parts, own_card
 
     quiet_loading()
-    gather(args.model, args.output)
+    gather(*load_parts(args.model), args.output, own_card(args.model))
     print(f"The model is in {args.output}", file=sys.stderr)
     return 0

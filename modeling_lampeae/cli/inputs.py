@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from ..core.errors import LampeaeError
+from ..data.errors import LampeaeError
 from ..formats import Entry, Source
-from ..formats.names import FILE_FORMATS
+from ..formats.file_names import FILE_FORMATS
 
 INPUT_HELP = "a file in any supported format, a folder, or - for standard input"
 

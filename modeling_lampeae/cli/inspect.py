@@ -7,14 +7,14 @@ import sys
 from collections import Counter
 from typing import Any
 
-from ..core.errors import LampeaeError
-from ..core.records import Event, Record, offsets
-from ..core.schema import Schema, name_key
-from ..files import output_file
+from ..data.errors import LampeaeError
+from ..data.output_files import output_file
+from ..data.records import Event, Record, offsets
+from ..data.schema import Schema, name_key
 from ..formats import check_entries
-from ..formats.label_studio import labelling_config
+from ..formats.annotation.label_studio import labelling_config
+from ..formats.annotation.standoff import ATTRIBUTES, FRAGMENTS, is_event, spans
 from ..formats.settings import draft_schema, read_schema
-from ..formats.standoff import ATTRIBUTES, FRAGMENTS, is_event, spans
 from .common import Faults
 from .inputs import add_input_options, source
 
@@ -100,10 +100,10 @@ def _annotation_counts(events: list[tuple[Event, list[Event]]]) -> dict[str, Any
 
 def _reach(args: argparse.Namespace, gold: list[Record]) -> dict[str, Any]:
     """Return the schema and limits that training would derive, or a model's, and the gold beyond them."""
-    from ..core.gold import GoldSurvey
+    from ..training.limits import GoldSurvey
 
     if args.model is not None:
-        from ..loading import load_processor
+        from ..inference.loading import load_processor
 
         processor = load_processor(args.model)
         schema, survey = processor.schema, GoldSurvey(gold, processor.tokenizer)
@@ -111,8 +111,8 @@ def _reach(args: argparse.Namespace, gold: list[Record]) -> dict[str, Any]:
     else:
         from transformers import AutoConfig, AutoTokenizer
 
-        from ..core.configuration_lampeae import LampeaeConfig
-        from ..core.sources import BACKBONE, load_base
+        from ..hub.download import BACKBONE, load_base
+        from ..models.lampeae.config import LampeaeConfig
 
         schema = Schema.from_dict(read_schema(args.schema, gold) if args.schema else {}, gold)
         name = args.backbone or LampeaeConfig.backbone_for(record["text"] for record in gold)

@@ -1,8 +1,9 @@
 """Publish a model's weights, code, processor and card on the Hub."""
 
 import argparse
+from typing import Any
 
-from ..core.errors import LampeaeError
+from ..data.errors import LampeaeError
 from .common import quiet_loading
 
 
@@ -14,11 +15,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..publishing import push_model
+    from ..hub.download import pin_revision
+    from ..hub.push import push
+    from ..inference.loading import load_parts, own_card
 
     quiet_loading()
     try:
-        commit = push_model(args.model, args.repo, args.prior, private=args.private)
+        settings: dict[str, Any] = {}
+        if args.prior is not None:
+            settings["prior_name"], settings["prior_revision"] = pin_revision(args.prior, None)
+        model, processor = load_parts(args.model, **settings)
+        if args.prior is not None and not model.config.uses_prior:
+            raise LampeaeError("this model has no prior")
+        commit = push([model, processor], args.repo, card=own_card(args.model), private=args.private)
     except (LampeaeError, OSError):
         raise
     except Exception as error:

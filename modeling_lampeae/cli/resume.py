@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..core.errors import LampeaeError
-from ..core.records import Record, problems
-from ..files import check_not_input, is_replaceable
+from ..data.errors import LampeaeError
+from ..data.output_files import check_not_input, is_replaceable
+from ..data.records import Record, problems
 from ..formats import Entry
 from ..formats.jsonl import json_values, to_line
 from ..formats.streams import open_text
 from ..formats.writers import output_format
-from ..runtime.chunks import Chunk, Chunks, id_of, text_of
-from ..runtime.hashing import file_hash
-from ..runtime.journal import Journal
+from ..inference.chunks import Chunk, Chunks, id_of, text_of
+from ..inference.hashing import file_hash
+from ..inference.journal import Journal
 from ..startup import collection_paused
 from .common import Faults
 from .convert import KEPT, located
@@ -80,7 +80,7 @@ def write_resumably(args: argparse.Namespace, inputs: Inputs, extract: Callable[
 def fingerprints(args: argparse.Namespace) -> dict[str, str]:
     """Return the fingerprint of each model that the run uses, under the name of its option."""
     with collection_paused():
-        from ..loading import fingerprint
+        from ..inference.loading import fingerprint
 
     names = ["model"] if args.triggers is None else ["model", "triggers"]
     return {name: fingerprint(getattr(args, name)) for name in names}

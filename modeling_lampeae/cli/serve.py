@@ -5,7 +5,7 @@ import sys
 import threading
 from importlib.util import find_spec
 
-from ..core.errors import LampeaeError
+from ..data.errors import LampeaeError
 from .common import add_model_options, load_extractor
 
 

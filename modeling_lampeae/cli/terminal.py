@@ -3,8 +3,8 @@
 import os
 import re
 
-from ..core.records import NOT_IN_PASSAGE, Event, Record
-from ..formats.report import trigger_in_context
+from ..data.records import NOT_IN_PASSAGE, Event, Record
+from ..formats.sheet_rows import trigger_in_context
 
 # A text must not move the cursor, change colours or reorder the line.
 _CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")

@@ -7,8 +7,8 @@ from contextlib import redirect_stdout
 from dataclasses import fields
 from typing import Any
 
-from ..core.errors import LampeaeError
-from ..core.records import Record
+from ..data.errors import LampeaeError
+from ..data.records import Record
 from ..formats import read_gold
 from ..formats.settings import read_mapping
 from .common import quiet_loading

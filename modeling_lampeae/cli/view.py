@@ -2,8 +2,8 @@
 
 import argparse
 
-from ..core.errors import at
-from ..files import output_file
+from ..data.errors import at
+from ..data.output_files import output_file
 from ..formats import Source, read_gold
 from ..viewer import view
 from ..viewer.content import check_shown

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from ..core.errors import LampeaeError, at, check_mode
-from ..core.records import Record, check_gold, check_prediction, check_record, failed_record, problems
-from .objects import CORPUS_FORMATS
+from ..data.errors import LampeaeError, at, check_mode
+from ..data.records import Record, check_gold, check_prediction, check_record, failed_record, problems
+from .recognition import CORPUS_FORMATS
 from .source import Entry, Source
 
 __all__ = ["CORPUS_FORMATS", "Entry", "Source", "check_entries", "read", "read_gold", "read_predictions"]

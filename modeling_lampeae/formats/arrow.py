@@ -11,8 +11,8 @@ from huggingface_hub import snapshot_download
 from pyarrow import ArrowException, Table, concat_tables
 from pyarrow.parquet import ParquetWriter
 
-from ..core.errors import LampeaeError, fetching
-from ..core.records import OTHER_FIELDS, Record, check_records
+from ..data.errors import LampeaeError, fetching
+from ..data.records import OTHER_FIELDS, Record, check_records
 from .folders import is_about, listing, report_unread
 
 _GROUP_ROWS = 256

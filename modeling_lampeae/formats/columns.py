@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..core.errors import LampeaeError
-from ..core.records import OTHER_FIELDS, RECORD_FIELDS, Record
+from ..data.errors import LampeaeError
+from ..data.records import OTHER_FIELDS, RECORD_FIELDS, Record
 
 # Each field, and the columns that may give it. The first that a table has is used.
 _OF_RECORD: dict[str, tuple[str, ...]] = {

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..core.errors import LampeaeError, at
-from ..core.records import MAX_CHARACTERS
+from ..data.errors import LampeaeError, at
+from ..data.records import MAX_CHARACTERS
 from .columns import Columns, column_key
 from .streams import BOM, TextStream, too_long
 

@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from .brat import KEPT
-from .names import format_of
+from .annotation.brat import KEPT
+from .file_names import format_of
 
 logger = logging.getLogger(__name__)
 

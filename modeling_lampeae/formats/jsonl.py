@@ -7,8 +7,8 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from ..core.errors import LampeaeError
-from ..core.records import MAX_CHARACTERS
+from ..data.errors import LampeaeError
+from ..data.records import MAX_CHARACTERS
 from .streams import BOM, TextStream, too_long
 
 # Room for the longest text, written in escapes, with its words and events.

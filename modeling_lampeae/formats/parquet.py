@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..core.errors import LampeaeError, at
+from ..data.errors import LampeaeError, at
 from .columns import Columns
-from .objects import is_structured
+from .recognition import is_structured
 from .streams import open_bytes, shown
 
 # Few, since a row may be a whole book.

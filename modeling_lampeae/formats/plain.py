@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.errors import LampeaeError, at
-from ..core.records import MAX_CHARACTERS
+from ..data.errors import LampeaeError, at
+from ..data.records import MAX_CHARACTERS
 from .streams import TextStream, too_long
 
 # Records and tables are often saved as .txt, and would be read as one long text.

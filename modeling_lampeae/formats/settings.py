@@ -6,11 +6,11 @@ from typing import Any
 
 import yaml
 
-from ..core.errors import LampeaeError, at
-from ..core.records import Record
-from ..core.schema import Schema
-from .ontologies import from_kairos, is_kairos, is_rams, read_rams
-from .prompts import read_prompts
+from ..data.errors import LampeaeError, at
+from ..data.records import Record
+from ..data.schema import Schema
+from .corpora.ontologies import from_kairos, is_kairos, is_rams, read_rams
+from .corpora.paie_prompts import read_prompts
 
 _DRAFT = """\
 # Each event type with its roles. In place of the list, a type may have:

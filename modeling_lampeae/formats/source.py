@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..core.errors import LampeaeError
-from . import brat, folders
+from ..data.errors import LampeaeError
+from . import folders
+from .annotation import brat
 from .delimited import table_records
+from .file_names import FILE_FORMATS, check_supported, format_of, split_name
 from .jsonl import json_values
-from .names import FILE_FORMATS, check_supported, format_of, split_name
-from .objects import renamed, to_record
 from .plain import text_record
+from .recognition import renamed, to_record
 from .streams import STDIN, open_text, shown
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from ..core.errors import LampeaeError
-from ..core.records import MAX_CHARACTERS
+from ..data.errors import LampeaeError
+from ..data.records import MAX_CHARACTERS
 
 STDIN = "-"
 BOM = "\ufeff"

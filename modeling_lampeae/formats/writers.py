@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..core.errors import LampeaeError
-from ..core.records import Record
-from ..files import output_bytes, output_file
-from . import brat, label_studio
+from ..data.errors import LampeaeError
+from ..data.output_files import output_bytes, output_file
+from ..data.records import Record
+from .annotation import brat, label_studio
+from .corpora.tokenised import Tokenised
+from .file_names import check_supported, format_of, split_name
 from .jsonl import to_line
-from .names import check_supported, format_of, split_name
-from .objects import CORPUS_FORMATS
-from .report import write_report
-from .tokenised import Tokenised
+from .recognition import CORPUS_FORMATS
+from .sheet_rows import write_report
 
 # Formats that a program will expect to find in a file with their extension.
 _BY_EXTENSION = ("csv", "tsv", "parquet")

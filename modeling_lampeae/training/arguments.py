@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from transformers import TrainingArguments
 
-from ..core.configuration_lampeae import DEFAULT_PRIOR, DISTILLED_SIZE, MULTILINGUAL_BACKBONE, LampeaeConfig
-from ..core.configuration_xgear import XGearConfig
-from ..scoring.protocols import check_protocol
+from ..evaluation.scoring.protocols import check_protocol
+from ..models.lampeae.config import DEFAULT_PRIOR, DISTILLED_SIZE, MULTILINGUAL_BACKBONE, LampeaeConfig
+from ..models.xgear.config import XGearConfig
 
 
 def _option(default: Any, text: str) -> Any:

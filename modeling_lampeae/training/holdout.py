@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from ..core.records import Record
-from ..core.schema import name_key
+from ..data.records import Record
+from ..data.schema import name_key
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from huggingface_hub.constants import HF_HOME
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from ..core.prior import Prior, Request
+from ..models.lampeae.prior import Prior, Request
 
 
 class CachedPrior(Prior):

@@ -5,13 +5,13 @@ from typing import Any
 
 from transformers import set_seed
 
-from ..core.errors import LampeaeError
-from ..core.records import Record
+from ..data.errors import LampeaeError
+from ..data.records import Record
 from .arguments import LampeaeTrainingArguments, ModelArguments
 from .holdout import hold_out
-from .output import check_output
-from .sampling import draw_events
-from .setup import new_model
+from .new_model import new_model
+from .output_folder import check_output
+from .subsets import draw_events
 from .trainer import LampeaeTrainer
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import torch
 
-from ..adapters import plain_copy
-from ..core.card import model_card
-from ..core.configuration_lampeae import GATHERED_PRIOR
-from ..files import staged
-from ..publishing import copy_model
-from .dev import fit_on_dev
-from .distilling import distil
+from ..data.output_files import staged
+from ..hub.card import model_card
+from ..hub.download import GATHERED_PRIOR
+from ..hub.gather import copy_model
+from ..models.adapters import plain_copy
+from .dev_scores import fit_on_dev
+from .prior_distillation import distil
 
 
 def finished_model(trainer: Any, adapter_folder: Path | None = None) -> Any:

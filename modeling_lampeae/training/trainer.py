@@ -14,21 +14,21 @@ from accelerate.utils import gather_object
 from peft import PeftModel
 from transformers import Trainer
 
-from ..core.errors import LampeaeError
-from ..core.extraction import extract
-from ..core.gold import GoldSurvey
-from ..core.hub import check_publishable, push
-from ..core.prior import release_llm
-from ..core.probes import Bottleneck
-from ..core.processing_base import ExtractorProcessor
-from ..core.records import Record, check_gold_records
-from ..files import staged
-from ..scoring import score
+from ..data.errors import LampeaeError
+from ..data.output_files import staged
+from ..data.records import Record, check_gold_records
+from ..evaluation.scoring import score
+from ..hub.push import check_publishable, push
+from ..inference.extraction import extract
+from ..models.lampeae.prior import release_llm
+from ..models.lampeae.probes import Bottleneck
+from ..models.processor import ExtractorProcessor
 from .arguments import LampeaeTrainingArguments
-from .dev import dev_scores
-from .output import check_output, refuse_overwriting
+from .batch_order import LengthSampler
+from .dev_scores import dev_scores
+from .limits import GoldSurvey
+from .output_folder import check_output, refuse_overwriting
 from .prior_cache import CachedPrior
-from .sampler import LengthSampler
 from .saving import finished_model, save_run, write_card
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from string import Template
 
-from ..core.records import Record
+from ..data.records import Record
 from .content import page_content
 
 # The page reports its height when asked. Where handlers are stripped, the frame keeps the height in its style.

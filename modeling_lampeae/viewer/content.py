@@ -5,9 +5,9 @@ from typing import Any
 
 import regex
 
-from ..core.errors import LampeaeError
-from ..core.records import MAX_CHARACTERS, Record, check_record, failed_event, failed_record, problems
-from ..scoring import pair_records
+from ..data.errors import LampeaeError
+from ..data.records import MAX_CHARACTERS, Record, check_record, failed_event, failed_record, problems
+from ..evaluation.scoring import pair_records
 from .marks import Names, mark_events
 
 # Of a passage, in characters. It is short enough that it fits on a screen with its events.

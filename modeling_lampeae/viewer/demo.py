@@ -5,7 +5,7 @@ import json
 
 import gradio
 
-from ..core.errors import LampeaeError
+from ..data.errors import LampeaeError
 from . import view
 from .service import LIMITS, Service
 

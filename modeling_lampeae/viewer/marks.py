@@ -6,8 +6,8 @@ from collections.abc import Hashable, Mapping
 from numbers import Real
 from typing import Any
 
-from ..core.records import NOT_IN_PASSAGE, Event, offsets
-from ..core.schema import name_key
+from ..data.records import NOT_IN_PASSAGE, Event, offsets
+from ..data.schema import name_key
 
 # A trigger or argument: `name` (the number of its type or role), `start`, `end`, and perhaps `score` and `status`.
 # A trigger has `arguments`. A generated string that the passage lacks has `text` in place of offsets.

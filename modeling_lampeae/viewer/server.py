@@ -12,7 +12,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.routing import Route
 
-from ..core.errors import LampeaeError
+from ..data.errors import LampeaeError
 from ..formats.jsonl import to_line
 from .demo import build_demo
 from .service import Service, TooLargeError

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from ..core.errors import LampeaeError
+from ..data.errors import LampeaeError
 
 # For one request in all. They keep a CPU from spending minutes on one visitor.
 LIMITS = {"characters": 20_000, "events": 200, "records": 100}

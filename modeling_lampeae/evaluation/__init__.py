@@ -1,0 +1,1 @@
+"""Scores and their analysis. Nothing here imports torch."""

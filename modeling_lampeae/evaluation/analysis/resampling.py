@@ -1,0 +1,94 @@
+"""Intervals and tests that take whole documents as the unit, since a document's events are not independent."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..scoring.record_counts import Evaluation
+
+logger = logging.getLogger(__name__)
+
+# Random numbers held at once.
+_CHUNK = 1 << 20
+_PERCENTILES = (2.5, 97.5)
+
+
+def intervals(evaluation: Evaluation, resamples: int, seed: int) -> dict[str, Any]:
+    """Return each metric's F1, with its 95% percentile bootstrap interval."""
+    names = list(evaluation.counts)
+    counts = _by_document(evaluation, names)
+    columns: dict[str, Any] = {"f1": _f1(counts.sum(0))}
+    if _enough(counts):
+        columns["low"], columns["high"] = np.percentile(_f1(_bootstrap(counts, resamples, seed)), _PERCENTILES, axis=0)
+    return _table(names, columns, ("f1", "low", "high"), documents=len(counts), resamples=resamples, seed=seed)
+
+
+def paired_test(a: Evaluation, b: Evaluation, resamples: int, seed: int) -> dict[str, Any]:
+    """Return each difference in F1, its interval by paired bootstrap, and its p-value by paired permutation."""
+    names = [name for name in a.counts if name in b.counts]
+    counts = np.stack([_by_document(side, names) for side in (a, b)], 1)
+    totals = counts.sum(0)
+    columns: dict[str, Any] = {"a": _f1(totals[0]), "b": _f1(totals[1]), "difference": _difference(totals)}
+    if _enough(counts):
+        differences = _difference(_bootstrap(counts, resamples, seed))
+        columns["low"], columns["high"] = np.percentile(differences, _PERCENTILES, axis=0)
+        generator, moves, hits = np.random.default_rng(seed), counts[:, ::-1] - counts, np.zeros(len(names))
+        for size in _chunks(resamples, len(counts)):
+            swapped = totals + np.tensordot(generator.integers(2, size=(size, len(counts))), moves, 1)
+            # A tie counts against the difference, also where rounding hides it.
+            hits += (abs(_difference(swapped)) >= abs(columns["difference"]) - 1e-12).sum(0)
+        columns["p_value"] = (hits + 1) / (resamples + 1)
+    fields = ("a", "b", "difference", "low", "high", "p_value")
+    return _table(names, columns, fields, documents=len(counts), resamples=resamples, seed=seed)
+
+
+def _by_document(evaluation: Evaluation, names: Sequence[str]) -> np.ndarray:
+    """Return (documents, metrics, 2): the numerator and denominator of F1. The records' order has no effect."""
+    keys = [str(record.get("doc_id", record["id"])) for record in evaluation.gold]
+    rows = {key: row for row, key in enumerate(sorted(set(keys)))}
+    counts = np.zeros((len(rows), len(names), 2))
+    for column, name in enumerate(names if keys else ()):
+        terms = [(2 * own.correct, own.gold + own.predicted) for own in evaluation.counts[name]]
+        np.add.at(counts[:, column], [rows[key] for key in keys], terms)
+    return counts
+
+
+def _enough(counts: np.ndarray) -> bool:
+    if len(counts) < 2:
+        logger.warning("Intervals and p-values are left out: they need two documents, and the gold has %d", len(counts))
+    return len(counts) >= 2
+
+
+def _f1(counts: np.ndarray) -> np.ndarray:
+    return counts[..., 0] / np.maximum(counts[..., 1], 1)
+
+
+def _difference(counts: np.ndarray) -> np.ndarray:
+    """From (..., 2 systems, metrics, 2) to (..., metrics)."""
+    scores = _f1(counts)
+    return scores[..., 0, :] - scores[..., 1, :]
+
+
+def _chunks(resamples: int, documents: int) -> Iterator[int]:
+    step = max(1, _CHUNK // documents)
+    return (min(step, resamples - start) for start in range(0, resamples, step))
+
+
+def _bootstrap(counts: np.ndarray, resamples: int, seed: int) -> np.ndarray:
+    """From (documents, ...) to (resamples, ...): the totals of documents drawn with replacement."""
+    generator, documents, totals = np.random.default_rng(seed), len(counts), []
+    for size in _chunks(resamples, documents):
+        drawn = generator.integers(documents, size=(size, documents)) + documents * np.arange(size)[:, None]
+        weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+        totals.append(np.tensordot(weights, counts, 1))
+    return np.concatenate(totals)
+
+
+def _table(names: Sequence[str], columns: dict[str, Any], fields: Sequence[str], **settings: int) -> dict[str, Any]:
+    rows = {
+        name: {field: float(columns[field][index]) if field in columns else None for field in fields}
+        for index, name in enumerate(names)
+    }
+    return {**settings, **rows}

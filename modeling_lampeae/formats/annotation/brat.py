@@ -1,0 +1,188 @@
+"""brat: a folder in which each `.txt` has its annotations in a `.ann`. Offsets count code points, end exclusive."""
+
+import json
+import logging
+import math
+import os
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ...data.errors import LampeaeError, at
+from ...data.output_files import staged
+from ...data.records import MAX_CHARACTERS, Record, describe
+from ..streams import BOM, too_long
+from .brat_reading import NO_EVENT, Document, lines
+from .brat_writing import SHOWN, Collection, Names
+from .standoff import check, restore, unshown
+
+__all__ = ["check", "matches", "scan", "write"]
+
+logger = logging.getLogger(__name__)
+
+CONF = "annotation.conf"
+# Written beside the documents, for what brat has no place for: ids, order, scores, other fields, names as spelt.
+KEPT = "lampeae-fields.json"
+_ROLE = re.compile(r"[\s,]([^\s,:?*+{]+)[^\s,:]*:")
+_NUMBERED = re.compile(r"(.*\D)([2-9]|[1-9]\d+)")
+
+Files = dict[str, Path]
+
+
+def matches(path: str | os.PathLike[str]) -> bool:
+    if os.path.isdir(path):
+        return any(file.suffix.lower() == ".ann" for file in _walk(Path(path)))
+    return Path(path).suffix.lower() == ".ann"
+
+
+def scan(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tuple[str, Any]]:
+    """Yield the place and record of each document, after the place and error of each of its broken lines."""
+    # brat counts a byte-order mark, so the decoder must leave it in.
+    encoding = re.sub(r"(?i)[-_]sig$", "", encoding)
+    documents = _documents(Path(path))
+    used = _roles_used(documents.values(), encoding)
+    settings = cache(lambda folder: _Settings(folder, used))
+    left_out: Counter[str] = Counter()
+    unlabelled = []
+
+    def order(name: str) -> tuple[float, str]:
+        file = _main(documents[name])
+        return settings(file.parent).positions.get(file.stem, math.inf), name
+
+    for name in sorted(documents, key=order):
+        files, file = documents[name], _main(documents[name])
+        try:
+            if ".txt" not in files:
+                raise LampeaeError(f"its text, {file.stem}.txt, is missing")
+            annotations = _decode(file, encoding) if ".ann" in files else ""
+            document = Document(_decode(files[".txt"], encoding), annotations, settings(file.parent).name)
+        except LampeaeError as error:
+            yield str(file), error
+            continue
+        yield from ((f"{file}:{number}", error) for number, error in document.faults)
+        left_out += document.left_out
+        if "events" not in document.record and not document.faults:
+            unlabelled.append(name)
+        yield str(file), settings(file.parent).complete({"id": name, **document.record}, file.stem)
+    if left_out:
+        counts = ", ".join(f"{kind} ({count})" for kind, count in left_out.items())
+        logger.warning("%s: these are no part of an event, and are left out: %s", path, counts)
+    if unlabelled:
+        logger.warning(
+            "%s: %d of %d texts, such as %s, have no annotation, so they are unlabelled. To say that a text has no "
+            "event, mark any word of it as %s",
+            *(path, len(unlabelled), len(documents), unlabelled[0], NO_EVENT),
+        )
+
+
+def write(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
+    """Write checked records, and the settings that brat needs for them, into a new or empty folder."""
+    if os.path.exists(folder) and (not os.path.isdir(folder) or any(_walk(Path(folder)))):
+        raise LampeaeError(f"{folder} is not an empty folder, and annotations are never overwritten; choose another")
+    collection, stems, kept = Collection(), Names("text"), {}
+    with staged(folder) as scratch:
+
+        def save(name: str, content: str) -> None:
+            (scratch / name).write_bytes(content.encode(errors="backslashreplace"))
+
+        for position, record in enumerate(records):
+            with at(describe(record, position)):
+                check(record)
+            stem = stems.new(record["id"])
+            text, annotations = collection.files(record)
+            save(f"{stem}.txt", text)
+            save(f"{stem}.ann", annotations)
+            fields = {name: value for name, value in record.items() if name not in ("text", "events")}
+            kept[stem] = {"checksum": _checksum(record), "fields": fields, "spans": unshown(record, SHOWN)}
+        save(CONF, collection.annotation_conf())
+        save("visual.conf", collection.visual_conf())
+        save(KEPT, json.dumps({"names": collection.renamed(), "documents": kept}, ensure_ascii=False, default=str))
+
+
+class _Settings:
+    """What the nearest `CONF` and `KEPT` say about a folder's documents, whose files have the roles `used`."""
+
+    def __init__(self, folder: Path, used: set[str]) -> None:
+        conf, kept = _nearest(folder, CONF), _nearest(folder, KEPT)
+        sections = re.split(r"(?m)^\W*\[(\w+)\]", conf.read_text("utf-8", "replace")) if conf else [""]
+        events = dict(zip(sections[1::2], sections[2::2], strict=True)).get("events", "")
+        self._declared = {role for _, line in lines(events) if line[0] != "#" for role in _ROLE.findall(line)}
+        self._used = used
+        try:
+            stored = json.loads(kept.read_bytes()) if kept else {"names": {}, "documents": {}}
+            self._names, self._documents = dict(stored["names"]), dict(stored["documents"])
+        except (ValueError, TypeError, KeyError):
+            raise LampeaeError(f"{kept} is broken; delete it to read the folder without its ids and scores") from None
+        self.positions = {stem: position for position, stem in enumerate(self._documents)}
+
+    def name(self, kind: str, name: str) -> str:
+        """Return what a name in brat stands for."""
+        numbered = _NUMBERED.fullmatch(name) if kind == "roles" and name not in self._declared else None
+        # brat numbers a role's repeats from 2, so Arg2 is a role of its own where there is an Arg1.
+        if numbered and not any(numbered[1] + first in self._used for first in "01"):
+            name = numbered[1]
+        return self._names.get(kind, {}).get(name, name)
+
+    def complete(self, record: Record, stem: str) -> Record:
+        """Give a record the fields that it was written with, unless its text is another."""
+        kept = self._documents.get(stem, {})
+        if kept.get("checksum") != _checksum(record):
+            return record
+        return restore({**kept["fields"], **record, "id": kept["fields"]["id"]}, kept["spans"])
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Yield the files under `folder`, without hidden ones such as brat's caches and macOS's `._` files."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from (Path(parent, name) for name in files if not name.startswith("."))
+
+
+def _documents(path: Path) -> dict[str, Files]:
+    """Return each document's files by suffix, under its name: its path in the folder, without a suffix."""
+    root = path if path.is_dir() else path.parent
+    path.stat()
+    documents: dict[str, Files] = {}
+    for file in _walk(path) if path.is_dir() else (file for file in root.iterdir() if file.stem == path.stem):
+        if file.suffix.lower() in (".txt", ".ann"):
+            documents.setdefault(file.relative_to(root).with_suffix("").as_posix(), {})[file.suffix.lower()] = file
+    return documents
+
+
+def _main(files: Files) -> Path:
+    return files.get(".ann") or files[".txt"]
+
+
+def _roles_used(documents: Iterable[Files], encoding: str) -> set[str]:
+    used: set[str] = set()
+    for file in (files[".ann"] for files in documents if ".ann" in files):
+        # The file's own turn reports it.
+        with suppress(LampeaeError):
+            events = (line for _, line in lines(_decode(file, encoding)) if line[0] == "E")
+            used.update(pair.rpartition(":")[0] for line in events for pair in line.split()[2:])
+    return used
+
+
+def _decode(file: Path, encoding: str) -> str:
+    # No encoding takes more than four bytes for a character.
+    if file.suffix.lower() == ".txt" and file.stat().st_size > 4 * MAX_CHARACTERS:
+        raise LampeaeError(too_long("the text", MAX_CHARACTERS))
+    try:
+        return file.read_bytes().decode(encoding)
+    except UnicodeError:
+        raise LampeaeError(f"{file.name} is not {encoding} text; save it as UTF-8, or give --encoding") from None
+
+
+def _nearest(folder: Path, name: str) -> Path | None:
+    """Find a file as brat finds its settings: in the folder, or else the closest one above."""
+    folder = folder.resolve()
+    return next((parent / name for parent in (folder, *folder.parents) if os.path.isfile(parent / name)), None)
+
+
+def _checksum(record: Record) -> int:
+    return zlib.crc32(record["text"].lstrip(BOM).replace("\r", "").encode())

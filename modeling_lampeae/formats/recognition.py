@@ -1,0 +1,50 @@
+"""Recognising the format of a JSON object, or a row like one, from its fields."""
+
+from typing import Any
+
+from ..data.errors import LampeaeError, at
+from .annotation import label_studio
+from .columns import free_name
+from .corpora import dygie, eeqa, fewfc, oneie, rams, wikievents_pt
+from .corpora.tokenised import Tokenised
+
+# RAMS lines have every field that marks DyGIE++, so they are tried first.
+CORPUS_FORMATS = {"rams": rams, "oneie": oneie, "dygie": dygie, "eeqa": eeqa}
+# The others count characters, not tokens. wikievents_pt has the field that marks OneIE.
+_READERS = {"fewfc": fewfc, "wikievents_pt": wikievents_pt, **CORPUS_FORMATS, "label-studio": label_studio}
+
+
+def is_structured(line: dict[str, Any]) -> bool:
+    """Whether these are the fields of a record with events, or of another known format, and not of a flat table."""
+    return "events" in line or any(corpus.matches(line) for corpus in _READERS.values())
+
+
+def to_record(line: Any, original_text: bool) -> Any:
+    """Return the unchecked record for an object in any known format."""
+    if not isinstance(line, dict):
+        raise LampeaeError(f"a record must be a JSON object, not a {type(line).__name__}")
+    if "text" in line and "events" in line:
+        return line
+    for name, corpus in _READERS.items():
+        if corpus.matches(line):
+            with at(f"read as {name}"):
+                try:
+                    found = corpus.read(line)
+                    return found.to_record(original_text) if isinstance(found, Tokenised) else found
+                except KeyError as error:
+                    raise LampeaeError(f"the field {error} is missing") from None
+                except LampeaeError:
+                    raise
+                except (TypeError, ValueError, IndexError, AttributeError) as error:
+                    raise LampeaeError(f"a field has the wrong shape ({error})") from None
+    return line
+
+
+def renamed(record: Any, field: str, name: str | None) -> Any:
+    """Return `record` with its field `name` as `field`. What was there before is kept under a numbered name."""
+    if name is None or name == field:
+        return record
+    if name not in record:
+        raise LampeaeError(f"it has no field {name!r}; its fields are {', '.join(map(repr, record))}")
+    names = {field: free_name(field, record), name: field}
+    return {names.get(key, key): value for key, value in record.items()}

@@ -1,0 +1,1 @@
+"""Models to and from the Hub: downloads, cards, remote code and pushes."""

@@ -1,0 +1,1 @@
+"""The int8 backend, on ONNX Runtime."""

@@ -1,0 +1,155 @@
+"""Exports a model's own methods to int8 graphs, and refuses a graph that disagrees with torch."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import onnx_ir as ir
+import torch
+from onnxscript.optimizer import optimize_ir
+from torch import Tensor, nn
+
+from ...data.errors import LampeaeError
+from ...models.model import MASKED, evaluating
+from .graph import AXES, Graph, onnxruntime, session_options
+from .int8 import observing, quantise
+from .samples import CALIBRATION, CHECKS, sample_rows
+
+Tensors = dict[str, Tensor]
+# The most that an output's root mean square error may be, as a share of its standard deviation.
+TOLERANCES = {"float32": 0.001, "int8": 0.2}
+# The first with attention as one operator.
+_OPSET = 23
+
+
+class _Method(nn.Module):
+    """One method of a model, with named outputs."""
+
+    def __init__(self, model: Any, name: str) -> None:
+        super().__init__()
+        self.model, self.name = model, name
+
+    def forward(self, inputs: Tensors) -> Tensors:
+        output = getattr(self.model, self.name)(**inputs)
+        return {self.name: output} if isinstance(output, Tensor) else dict(output)
+
+
+def export(model: Any, processor: Any, folder: Path) -> None:
+    """Write `forward.onnx` into `folder` and, if the model has a trigger head, `trigger_logits.onnx`."""
+    calibration, checks = sample_rows(processor, CALIBRATION), sample_rows(processor, CHECKS)
+    for name, rows in checks.items():
+        method, file = _Method(model, name).eval(), folder / f"{name}.onnx"
+        with evaluating(method):
+            expected = [method(row) for row in rows]
+            with observing(method) as seen:
+                for row in calibration[name]:
+                    method(row)
+            graph = _trace(method, calibration[name][0], list(expected[0]))
+        weights = list(graph.graph.initializers.values())
+        _simplify(graph)
+        with TemporaryDirectory(dir=folder) as scratch:
+            _check(_save(graph, Path(scratch, file.name)), "float32", rows, expected)
+        quantise(graph, seen)
+        _check(_save(graph, file), "int8", rows, expected)
+        # The optimiser's rules keep hold of the last graph that they saw.
+        for weight in (*weights, *graph.graph.initializers.values()):
+            weight.const_value = None
+
+
+def _trace(method: _Method, row: Tensors, outputs: list[str]) -> ir.Model:
+    # An axis of length 1 would be taken for a fixed one.
+    example = {name: torch.cat([value, value[:, -1:]], 1) if name in AXES else value for name, value in row.items()}
+    shapes = {name: {1: torch.export.Dim.DYNAMIC} if name in AXES else None for name in row}
+    try:
+        with _quiet():
+            program: Any = torch.onnx.export(
+                method,
+                (example, {}),
+                input_names=list(row),
+                output_names=outputs,
+                dynamic_shapes=(shapes,),
+                opset_version=_OPSET,
+                optimize=False,
+                verbose=False,
+            )
+    except torch.onnx.OnnxExporterError as error:
+        raise _refusal("this model cannot be exported to ONNX", error.__cause__ or error) from error
+    return program.model
+
+
+def _simplify(graph: ir.Model) -> None:
+    with _quiet():
+        # Folding the transposes would copy every weight, and lose its name.
+        optimize_ir(graph, should_fold=lambda node: False if node.op_type == "Transpose" else None)
+    for node in graph.graph:
+        # Stack traces, with local paths.
+        node.metadata_props.clear()
+
+
+def _save(graph: ir.Model, file: Path) -> Path:
+    ir.save(graph, file, external_data=f"{file.name}.data")
+    return file
+
+
+def _check(file: Path, precision: str, rows: list[Tensors], expected: list[Tensors]) -> None:
+    options = session_options()
+    if precision == "float32":
+        # Either would hold another copy of the weights.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.disable_prepacking", "1")
+    try:
+        found = list(map(Graph(file, options), rows))
+    # ONNX Runtime's errors have no base of their own.
+    except Exception as error:
+        raise _refusal(f"ONNX Runtime cannot run this model's {precision} export", error) from error
+    for name, share in errors(expected, found).items():
+        if not share <= TOLERANCES[precision]:
+            raise LampeaeError(
+                f"the {precision} export of this model disagrees with torch: the error of {name} is {share:.2g} of its "
+                f"deviation, and {TOLERANCES[precision]} is allowed. Use the torch backend"
+            )
+
+
+def _refusal(problem: str, cause: BaseException) -> LampeaeError:
+    first_line = str(cause).strip().partition("\n")[0]
+    return LampeaeError(f"{problem} ({first_line}). Use the torch backend")
+
+
+def errors(expected: list[Tensors], found: list[Tensors]) -> dict[str, float]:
+    """Return each output's root mean square error over all rows, as a share of its deviation or at least of 1."""
+    result = {}
+    for name in expected[0]:
+        pairs = (_comparable(name, *pair) for pair in zip(expected, found, strict=True))
+        right, got = (torch.cat([part.flatten() for part in parts]) for parts in zip(*pairs, strict=True))
+        real = (right > MASKED / 2) | (got > MASKED / 2) | got.isnan()
+        if real.any():
+            spread = right[real].std(correction=0).clamp(min=1)
+            result[name] = ((got - right)[real].square().mean().sqrt() / spread).item()
+    return result
+
+
+def _comparable(name: str, right: Tensors, got: Tensors) -> tuple[Tensor, Tensor]:
+    """Of two spans that nearly tie, either may win. So spans are compared by the logits that torch gives them."""
+    if name != "spans":
+        return right[name], got[name]
+    logits = torch.stack([right["start_logits"], right["end_logits"]], 2)
+    ours, theirs = (logits.gather(-1, side[name][..., None]).sum(2) for side in (right, got))
+    return ours, theirs
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the exporter's notes on its own workings."""
+    loggers = {logger: logger.level for logger in map(logging.getLogger, ("torch.onnx", "onnxscript", "onnx_ir"))}
+    try:
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        for logger, level in loggers.items():
+            logger.setLevel(level)

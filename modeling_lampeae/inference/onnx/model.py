@@ -1,0 +1,61 @@
+"""What stands in for a torch model in a pipeline whose backend is ONNX Runtime."""
+
+import gc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ...data.errors import LampeaeError
+from ...models.lampeae.model import ArgumentExtractionOutput
+from . import cache as onnx_cache
+from .graph import Graph
+
+
+class OnnxModel(nn.Module):
+    """LAMPEAE's `forward` and `trigger_logits`, from the graphs in `folder`. It holds no torch weights."""
+
+    device = torch.device("cpu")
+    dtype = torch.int8
+    input_modalities = "text"
+
+    def __init__(self, config: Any, folder: Path) -> None:
+        super().__init__()
+        self.config, self.folder = config, folder
+        self.graphs = {file.stem: Graph(file) for file in folder.glob("*.onnx")}
+        self.eval()
+
+    @classmethod
+    def cached(cls, fingerprint: str, processor: Any, load_model: Callable[[], Any]) -> "OnnxModel":
+        """Open a checkpoint's export. Only if the cache lacks it is `load_model` called, and its model exported."""
+
+        def write(folder: Path) -> None:
+            # The exporter is slow to import.
+            from .export import export
+
+            export(load_model(), processor, folder)
+            # The traced graphs are cycles, which hold the torch weights.
+            gc.collect()
+
+        folder = onnx_cache.entry(fingerprint, processor.config)
+        onnx_cache.fill(folder, write)
+        return cls(processor.config, folder)
+
+    def forward(self, **batch: Tensor) -> ArgumentExtractionOutput:
+        """Take the processor's batch. There is no loss, even with labels."""
+        return ArgumentExtractionOutput(**self.graphs["forward"](batch))
+
+    def trigger_logits(self, **batch: Tensor) -> Tensor:
+        if "trigger_logits" not in self.graphs:
+            raise LampeaeError("this model has no trigger head")
+        return self.graphs["trigger_logits"](batch)["trigger_logits"]
+
+    def can_generate(self) -> bool:
+        return False
+
+    def save_pretrained(self, *args: Any, **kwargs: Any) -> None:
+        raise LampeaeError("the ONNX backend holds no weights to save or publish; load the model with backend='torch'")
+
+    push_to_hub = save_pretrained

@@ -1,0 +1,63 @@
+"""Starts a private Ray, or joins a cluster."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+from importlib.util import find_spec
+from typing import Any
+from unittest.mock import patch
+
+from ..data.errors import LampeaeError
+
+LOCAL = "local"
+_LOOPBACK = ("localhost:", "127.", "[::1]:")
+
+
+def require_ray() -> None:
+    if find_spec("ray") is None:
+        raise LampeaeError("--ray needs Ray: pip install 'lampeae[ray]'")
+
+
+def _environment(**further: str) -> AbstractContextManager[Any]:
+    # Without the second, a thread that outlives the run would start a Ray with the default settings.
+    off = dict.fromkeys(("RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_AUTO_CONNECT"), "0")
+    return patch.dict(os.environ, **off, **further)
+
+
+@contextmanager
+def private() -> Iterator[None]:
+    """Have the Ray nodes that start inside listen on loopback only, and contact no other host."""
+    # This is Ray's own mode for laptops. Otherwise it listens on the interface that leads to a public address.
+    with _environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"):
+        from ray._private import node, ray_constants
+
+        # Without a dashboard, the API server runs only for usage statistics. It queries the clouds' metadata addresses
+        # even when those are off, and no option keeps it from starting.
+        with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False), patch.object(node.Node, "start_api_server"):
+            yield
+
+
+@contextmanager
+def connected(address: str, workers: int | None) -> Iterator[None]:
+    """Be a driver of the cluster at `address`, or of a new one if that is `LOCAL`. Ray prints to standard error."""
+    is_near = address == LOCAL or address.startswith(_LOOPBACK)
+    with private() if is_near else _environment(), redirect_stdout(sys.stderr):
+        import ray
+
+        own = {"include_dashboard": False, "num_cpus": workers} if address == LOCAL else {}
+        on_termination = signal.getsignal(signal.SIGTERM)
+        try:
+            try:
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+            except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+                advice = "" if address == LOCAL else ". Run this command on one of the cluster's nodes"
+                raise LampeaeError(f"cannot use Ray at {address!r}: {str(error).rstrip('.')}{advice}") from None
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, on_termination)
+            yield
+        finally:
+            ray.shutdown()

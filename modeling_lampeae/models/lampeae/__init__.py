@@ -1,0 +1,1 @@
+"""LAMPEAE: a reader, probes and a selector, each chosen by the config."""

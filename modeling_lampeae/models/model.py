@@ -1,0 +1,104 @@
+"""What the model of every architecture does: start from a backbone, load, save and publish."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import torch
+from torch import nn
+from transformers import AutoConfig, PreTrainedModel
+
+from ..data.errors import LampeaeError
+from ..data.schema import Schema
+from ..hub.download import BACKBONE, load_base, pin_revision
+from ..hub.push import push, push_saved
+from ..hub.remote_code import export_code
+from .backbones import build_backbone, load_backbone
+
+# The logit of what cannot be chosen. It is finite, so that sums and products with it never give NaN.
+MASKED = -1e9
+
+
+@contextmanager
+def evaluating(model: nn.Module) -> Iterator[None]:
+    """Run a model without dropout or gradients, and leave it in the mode that it was in."""
+    was_training = model.training
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        model.train(was_training)
+
+
+class ExtractorModel(PreTrainedModel):
+    """A `backbone`, and in a subclass a `head`: one module for all new layers, so that LoRA can train it by name."""
+
+    config: Any
+    supports_gradient_checkpointing = True
+    # The loss is already a mean over events; Trainer must not rescale it.
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: Any, backbone: PreTrainedModel | None = None) -> None:
+        super().__init__(config)
+        config.check()
+        self.backbone = backbone or build_backbone(config)
+
+    @classmethod
+    def from_backbone(cls, name: str | os.PathLike[str], revision: str | None = None, **settings: Any) -> Self:
+        """Start from a pretrained model and a new head, and pin the revision.
+
+        Args:
+            settings: fields of the config.
+        """
+        name, revision = pin_revision(name, revision)
+        backbone = load_base(AutoConfig, BACKBONE, name, revision)
+        config = cls.config_class(backbone=backbone, backbone_name=name, backbone_revision=revision, **settings)
+        return cls.on_backbone(config)
+
+    @classmethod
+    def on_backbone(cls, config: Any) -> Self:
+        """Put a new head on the pretrained backbone that `config` names."""
+        return cls(config, load_backbone(config)).train()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """Load a saved model. Refuse one that lacks weights, which would otherwise be left random."""
+        wants_report = kwargs.pop("output_loading_info", False)
+        model, report = super().from_pretrained(
+            pretrained_model_name_or_path, *args, output_loading_info=True, **kwargs
+        )
+        if report["missing_keys"]:
+            raise LampeaeError(
+                f"{pretrained_model_name_or_path} is not a complete {model.config.title} checkpoint: it lacks "
+                f"{min(report['missing_keys'])}. To start from a bare backbone, use from_backbone"
+            )
+        return (model, report) if wants_report else model
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], *args: Any, push_to_hub: bool = False, **kwargs: Any
+    ) -> None:
+        """Save weights, config and remote code."""
+        if kwargs.get("is_main_process", True):
+            export_code(save_directory, self.config.model_type, self.config.class_prefix)
+        super().save_pretrained(save_directory, *args, **kwargs)
+        if push_to_hub:
+            push_saved(self, save_directory, kwargs)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Publish weights, config, remote code and a card. The processor's `push_to_hub` completes the repository."""
+        return push([self], repo_id, **options)
+
+    def set_schema(self, schema: Schema, tokenizer: Any) -> None:
+        """Change the schema, before fine-tuning on it. A processor must be made anew afterwards."""
+        self.config.schema = schema.to_dict()
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.backbone.get_input_embeddings()
+
+    def _note_training(self, labels: Any, keep_distilled: bool = False) -> None:
+        if self.training and labels is not None:
+            # Whichever trainer is at work, the recorded dev scores will no longer be those of these weights.
+            self.config.provenance = None
+            self.config.forget_fits(keep_distilled)

@@ -1,0 +1,287 @@
+"""From records to a model's tensors, and from its output back to records: what every architecture shares."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
+from transformers.utils.hub import cached_file
+
+from ..data.errors import LampeaeError, at
+from ..data.records import Event, Record, check_gold, check_records, make_span, offsets
+from ..data.schema import EventType
+from ..data.scores import kept_score
+from ..hub.download import BACKBONE, load_base
+from ..hub.push import push, push_saved
+from ..hub.remote_code import export_code, remote_code_entries
+from ..text.windows import Passage, Window, WordTokenizer
+from ..text.words import Span
+from ..text.writing_systems import foreign_script
+from .backbones import positions
+from .reach import measure
+
+logger = logging.getLogger(__name__)
+
+Features = dict[str, Any]
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision", "subfolder")
+_ASK_PIPELINE = "the processor needs each event's type and trigger, and the pipeline finds them"
+_NO_HEAD = (
+    "this model needs each event's type and trigger. Give them, or name a model that finds them with "
+    "load(..., triggers=MODEL) or --triggers MODEL"
+)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One event of a checked record, ready to become tensors.
+
+    Attributes:
+        labels: the role's index, first and last position of each gold argument within the limits.
+    """
+
+    text: str
+    event: Event
+    event_type: EventType
+    window: Window
+    labels: list[tuple[int, int, int]] | None
+
+
+class ExtractorProcessor(ProcessorMixin):
+    """The base of every architecture's processor."""
+
+    config_class: ClassVar[Any]
+    tokenizer: Any
+
+    def __init__(self, tokenizer: Any, config: Any) -> None:
+        super().__init__(tokenizer)
+        self.config = self.config_class.from_dict(config) if isinstance(config, dict) else config
+        self.schema = self.config.build_schema()
+        self._words = WordTokenizer(tokenizer)
+        self._positions = positions(self.config.build_backbone_config())
+        self._foreign_scripts: set[str] = set()
+
+    @classmethod
+    def from_config(cls, config: Any) -> Self:
+        """Return the processor for a model that `from_backbone` made."""
+        return cls(load_base(AutoTokenizer, BACKBONE, config.backbone_name, config.backbone_revision), config)
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Any:
+        """Load a processor. The `config.json` beside it, where there is one, wins over its own copy."""
+        name = pretrained_model_name_or_path
+        hub = {key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs}
+        config = kwargs.get("config")
+        if config is None and cached_file(name, "config.json", _raise_exceptions_for_missing_entries=False, **hub):
+            config = cls.config_class.from_pretrained(name, **hub)
+        elif config is None:
+            config = cls.config_class.from_dict(cls.get_processor_dict(name, **hub)[0]["config"])
+        config.name_or_path = name
+        # Given the backbone's config, AutoTokenizer has no reason to run the folder's code.
+        backbone = config.build_backbone_config()
+        return cls(AutoTokenizer.from_pretrained(name, config=backbone, trust_remote_code=False, **hub), config)
+
+    def save_pretrained(self, save_directory: Any, push_to_hub: bool = False, **kwargs: Any) -> Any:
+        """Save tokenizer, settings and remote code."""
+        export_code(save_directory, self.config.model_type, self.config.class_prefix)
+        files = super().save_pretrained(str(save_directory))
+        if push_to_hub:
+            push_saved(self, save_directory, kwargs)
+        return files
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Publish tokenizer, settings and remote code."""
+        return push([self], repo_id, **options)
+
+    def to_dict(self) -> dict[str, Any]:
+        classes = remote_code_entries(self.config.class_prefix)["auto_map"]
+        return {
+            "processor_class": type(self).__name__,
+            "auto_map": {"AutoProcessor": classes["AutoProcessor"]},
+            "config": self.config.to_diff_dict(),
+        }
+
+    @property
+    def model_input_names(self) -> list[str]:
+        return ["input_ids", *(name for name in self._padding if name not in ("input_ids", "labels"))]
+
+    def __call__(self, records: Record | Iterable[Record], return_tensors: str = "pt") -> BatchFeature:
+        """Return one padded batch with a row per event, with `labels` if every event has `arguments`."""
+        if return_tensors != "pt":
+            raise LampeaeError(f"{type(self).__name__} returns PyTorch tensors only")
+        checked = check_records(records)
+        labelled = all("arguments" in event for record in checked for event in record.get("events", ()))
+        return self.collate(self.encode(checked, labels=labelled))
+
+    def encode(self, records: Iterable[Record], labels: bool = True) -> list[Features]:
+        """Return unpadded features per event: a training set for `Trainer`, with `collate` as its collator."""
+        checked = check_records(records, keep_arguments=labels)
+        instances = self.prepare_all(checked, labels)
+        features = self.featurize(instances)
+        if labels:
+            left_out = sum(_distinct(i.event) - len(i.labels or ()) for i in instances)
+            if left_out:
+                logger.warning("%d gold arguments are outside the schema or the limits, so have no label", left_out)
+            self.add_scans(features, checked)
+        return features
+
+    def add_scans(self, features: Sequence[Features], gold: Sequence[Record]) -> None:
+        """Add to the `features` of the events of `gold` what a trigger head learns from, if there is one."""
+
+    def collate(self, features: Sequence[Features]) -> BatchFeature:
+        """Pad `features` to the longest among them."""
+        if not features:
+            raise LampeaeError("there are no events to put in a batch")
+        return BatchFeature(
+            {
+                name: pad_sequence([torch.as_tensor(row[name]) for row in features], True, padding)
+                for name, padding in self._padding.items()
+                if name in features[0]
+            }
+        )
+
+    def decode(self, outputs: Mapping[str, Tensor], records: Record | Iterable[Record]) -> Any:
+        """Return copies of the `records` that were passed to the processor, with the model's arguments."""
+        checked = check_records(records, keep_arguments=False)
+        instances = self.prepare_all(checked, labels=False)
+        rows = next((len(values) for values in outputs.values() if values.ndim), None)
+        if rows is None:
+            raise LampeaeError("the output of a training step has only a loss; call model.eval() first")
+        if len(instances) != rows:
+            raise LampeaeError(f"the output has {rows} rows, but there are {len(instances)} events")
+        found = iter(self.results(outputs, instances))
+        for record in checked:
+            for event in record["events"]:
+                event.update(next(found))
+        return checked[0] if isinstance(records, Mapping) else checked
+
+    def prepare_all(self, records: Iterable[Record], labels: bool) -> list[Any]:
+        """Check `records` and prepare all of their events."""
+        instances = []
+        for record in check_records(records, keep_arguments=labels):
+            with at(f"record {record['id']!r}"):
+                for index, result in enumerate(self.prepare(check_gold(record) if labels else record, labels)):
+                    if isinstance(result, Exception):
+                        raise LampeaeError(f"event {index}: {result}")
+                    instances.append(result)
+        return instances
+
+    def prepare(self, record: Record, labels: bool = False) -> list[Instance | LampeaeError]:
+        """Return, for each event of a checked record, its instance or the reason why it has none."""
+        if "events" not in record:
+            raise LampeaeError(f"it has no 'events'; {_ASK_PIPELINE if self.config.finds_triggers else _NO_HEAD}")
+        if not record["events"]:
+            return []
+        passage = self.passage(record)
+        complete = self._completer(passage)
+        results: list[Instance | LampeaeError] = []
+        for event in record["events"]:
+            try:
+                if "error" in event:
+                    raise LampeaeError(event["error"])
+                results.append(complete(self._instance(record["text"], passage, event, labels)))
+            except LampeaeError as error:
+                results.append(error)
+        return results
+
+    def passage(self, record: Record) -> Passage:
+        """Split a checked record's text, and say so if it is in a script that the model does not know."""
+        self._check_script(record)
+        return Passage(record["text"], self._words)
+
+    def use_device(self, device: torch.device) -> None:
+        """Run any model of the processor's own on `device`."""
+
+    def featurize(self, instances: Sequence[Any]) -> list[Features]:
+        """Return each instance's unpadded inputs."""
+        raise NotImplementedError
+
+    @staticmethod
+    def padded_cost(features: Features) -> tuple[int, int]:
+        """A sort key that brings together events that need little padding."""
+        raise NotImplementedError
+
+    def results(self, outputs: Mapping[str, Tensor], instances: Sequence[Any]) -> list[dict[str, Any]]:
+        """Return the fields that the model's output gives each instance's event, `arguments` among them."""
+        raise NotImplementedError
+
+    def _completer(self, passage: Passage) -> Callable[[Instance], Instance]:
+        """Return a function that adds the architecture's own input to an instance in `passage`."""
+        raise NotImplementedError
+
+    @property
+    def _padding(self) -> dict[str, int]:
+        pad = self.tokenizer.pad_token_id
+        masks = dict.fromkeys(("attention_mask", "start_mask", "end_mask"), 0)
+        return {"input_ids": pad, **masks, "prompt_ids": pad, "labels": -100}
+
+    @property
+    def _opening(self) -> int:
+        bos = self.tokenizer.bos_token_id
+        return self.tokenizer.eos_token_id if bos is None else bos
+
+    @property
+    def _decoder_start(self) -> list[int]:
+        """The tokens that the decoder was pretrained to start with, or that open a second segment in RoBERTa."""
+        tokenizer = self.tokenizer
+        return [tokenizer.pad_token_id] if tokenizer.bos_token_id is None else [tokenizer.eos_token_id, self._opening]
+
+    def _instance(self, text: str, passage: Passage, event: Event, labels: bool) -> Instance:
+        event_type = self.schema.resolve(event["type"])
+        span = offsets(event["trigger"])
+        trigger = passage.find(span)
+        if not trigger:
+            raise LampeaeError(f"trigger: offsets {span[0]}:{span[1]} hold no word")
+        window = passage.window(trigger, self.config.window, self._opening, self.tokenizer.eos_token_id)
+        self._check_length(window.ids, "the trigger is too long: with its window it takes")
+        targets = self._labels(passage, window, event, event_type) if labels else None
+        return Instance(text, event, event_type, window, targets)
+
+    def _labels(
+        self, passage: Passage, window: Window, event: Event, event_type: EventType
+    ) -> list[tuple[int, int, int]]:
+        labels = []
+        for gold in measure(passage, event):
+            role = event_type.role_index(gold.argument["role"])
+            if role is not None and gold.obstacle(self.config.window, self.config.max_span) is None:
+                labels.append((role, *window.to_tokens(*offsets(gold.argument))))
+        return list(dict.fromkeys(labels))
+
+    def _score(self, log_odds: float) -> float | None:
+        return kept_score(log_odds, self.config.calibration, self.config.threshold)
+
+    def _arguments(
+        self, instance: Instance, found: Iterable[tuple[int, Span, float, dict[str, float]]]
+    ) -> list[dict[str, Any]]:
+        """Turn (role's index, offsets, log-odds, other fields) into the distinct kept arguments, in text order."""
+        best: dict[tuple[Span, int], dict[str, float]] = {}
+        for role, span, log_odds, fields in sorted(found, key=lambda candidate: candidate[2]):
+            score = self._score(log_odds)
+            if score is not None:
+                best[span, role] = {"score": score, **fields}
+        roles = instance.event_type.roles
+        return [
+            {"role": roles[role], **make_span(instance.text, *span), **best[span, role]} for span, role in sorted(best)
+        ]
+
+    def _check_length(self, ids: Sequence[int], subject: str) -> None:
+        if len(ids) > self._positions:
+            raise LampeaeError(f"{subject} {len(ids)} subwords, and the backbone reads {self._positions}")
+
+    def _check_script(self, record: Record) -> None:
+        known = self.config.scripts
+        script = foreign_script(record["text"], known) if known else None
+        if script is not None and script not in self._foreign_scripts:
+            self._foreign_scripts.add(script)
+            logger.warning(
+                "Record %r is in %s script, and this model was trained only on %s. Its results there are unchecked, "
+                "and mean nothing unless its backbone is multilingual",
+                *(record["id"], script, " and ".join(known)),
+            )
+
+
+def _distinct(event: Event) -> int:
+    return len({(argument["role"], offsets(argument)) for argument in event["arguments"]})

@@ -1,0 +1,1 @@
+"""X-Gear: a backbone that fills in a template."""

@@ -1,1 +1,0 @@
-"""Other ways to run a model: ONNX Runtime and Ray."""
