@@ -46,6 +46,7 @@ setup(
         "evaluate>=0.4.6",
         "filelock",
         "huggingface-hub>=2.9",
+        "ijson>=3.3",
         "peft>=0.22",
         # This and sentencepiece read the tokenizer of X-Gear's default backbone, which has no tokenizer.json.
         "protobuf",

@@ -1,45 +1,41 @@
-"""JSON: a value on each line, which is how every supported corpus is stored, or an array, or indented objects."""
+"""JSON: a value on each line, an array, or indented objects."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
-from ..data.errors import LampeaeError
+import ijson
+
+from ..data.errors import LampeaeError, at
 from ..data.records import MAX_CHARACTERS
-from .streams import BOM, TextStream, too_long
+from .streams import BOM, Line, TextStream, too_long
 
 # Room for the longest text, written in escapes, with its words and events.
 MAX_VALUE = 20 * MAX_CHARACTERS
-_CHUNK = 1 << 16
 _START = re.compile(r"\s*(\{|\[\s*([{\]]|$))")
-_SPACE = re.compile(r"\s*")
-_DECODER = json.JSONDecoder()
 
 
 def json_values(stream: TextStream) -> Iterator[tuple[str, Any]]:
-    """Yield "file:line" and the value of each line or each item of an array, or the error that it gives."""
-    first, start = stream.skip_blank_lines()
+    """Yield the place and value of each line or each item of an array, or the error that a line gives."""
+    pieces = stream.pieces()
+    number, start = first = next(pieces)
     if not _START.match(start):
         raise LampeaeError(
-            f"{stream.name}:{first}: expected JSON objects, one on each line or in an array, not "
+            f"{stream.name}:{number}: expected JSON objects, one on each line or in an array, not "
             f"{start.strip()[:20]!r}. For plain text pass --format text, and for a table --format csv"
         )
     if start.lstrip().startswith("["):
-        return _Document(stream, first, stream.read).values()
-    lines = stream.lines(MAX_VALUE, first)
+        return _items(stream, chain([first], pieces), "item")
+    lines = stream.lines(chain([first], pieces), MAX_VALUE)
     head = [next(lines)]
     if isinstance(_parse(stream, head[0][1]), Exception):
-        # Either one broken line among others, or an object that goes on.
-        for number, line in lines:
-            head.append((number, line))
-            if line.strip():
-                if line.lstrip().startswith("{") and not head[0][1].rstrip().endswith("["):
-                    break
-                rest = (line for _, line in chain(head, lines))
-                return _Document(stream, first, partial(_take, rest)).values()
+        # This is either a broken line among others, or the start of an indented object.
+        head += islice((line for line in lines if line[1].strip()), 1)
+        if not head[-1][1].lstrip().startswith("{") or head[0][1].rstrip().endswith("["):
+            return _items(stream, chain(head, lines), "")
     return ((f"{stream.name}:{number}", _parse(stream, line)) for number, line in chain(head, lines) if line.strip())
 
 
@@ -50,7 +46,7 @@ def to_line(value: Any) -> str:
 
 def _parse(stream: TextStream, line: str) -> Any:
     try:
-        # Files that were joined keep their marks.
+        # Files that were joined keep their byte-order marks.
         return json.loads(stream.check(line).removeprefix(BOM).strip())
     except LampeaeError as error:
         return error
@@ -60,79 +56,27 @@ def _parse(stream: TextStream, line: str) -> Any:
         return LampeaeError(f"broken JSON: {error}")
 
 
-def _take(lines: Iterator[str], size: int) -> str:
-    taken = []
-    while size > 0 and (line := next(lines, "")):
-        taken.append(line)
-        size -= len(line)
-    return "".join(taken)
-
-
-class _Document:
-    """Arrays and objects laid out in any way, decoded an item at a time so that the file's size does not matter."""
-
-    def __init__(self, stream: TextStream, line: int, read: Callable[[int], str]) -> None:
-        self.stream, self.line, self.read = stream, line, read
-        self.buffer, self.position = "", 0
-
-    def values(self) -> Iterator[tuple[str, Any]]:
-        while self._next():
-            if not self._skip("["):
-                yield self._value(f"{self.stream.name}:{self.line}")
-                continue
-            item = 0
-            while not self._skip("]"):
-                if item and not self._skip(","):
-                    cause = "expected ',' or ']'" if self._next() else "the file ends inside the array"
-                    raise LampeaeError(f"{self.stream.name}:{self.line}: broken JSON: {cause}")
-                if self._next() == "]":
-                    raise LampeaeError(f"{self.stream.name}:{self.line}: broken JSON: a comma follows the last item")
-                item += 1
-                # An array is often all on one line.
-                yield self._value(f"{self.stream.name}:{self.line}: item {item}")
-
-    def _next(self) -> str:
-        """Move to the next character that is not white space, and return it."""
-        while True:
-            self._move(_SPACE.match(self.buffer, self.position).end())  # type: ignore[union-attr]
-            if self.position < len(self.buffer) or not self._fill():
-                return self.buffer[self.position : self.position + 1]
-
-    def _skip(self, character: str) -> bool:
-        found = self._next() == character
-        self.position += found
-        return found
-
-    def _move(self, position: int) -> None:
-        self.line += self.buffer.count("\n", self.position, position)
-        self.position = position
-
-    def _fill(self) -> bool:
-        """Double what is left to decode, which keeps the attempts at a long value linear. Return whether it grew."""
-        left = self.buffer[self.position :]
-        more = self.read(max(min(len(left), MAX_VALUE + 1 - len(left)), _CHUNK))
-        if more:
-            self.buffer, self.position = left + more, 0
-        return bool(more)
-
-    def _value(self, place: str) -> tuple[str, Any]:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self.buffer, self.position)
-                break
-            except json.JSONDecodeError as error:
-                # A number, a keyword or an escape that the buffer cuts off is reported from its start.
-                unfinished = error.msg.startswith("Unterminated string") or len(self.buffer) - error.pos < 16
-                if unfinished and len(self.buffer) - self.position > MAX_VALUE:
-                    raise LampeaeError(f"{place}: {too_long('the record', MAX_VALUE)}") from None
-                if not (unfinished and self._fill()):
-                    self._move(error.pos)
-                    raise LampeaeError(f"{self.stream.name}:{self.line}: broken JSON: {error.msg}") from None
-            except (RecursionError, ValueError) as error:
-                raise LampeaeError(f"{place}: broken JSON: {error}") from None
-        try:
-            self.stream.check(self.buffer[self.position : end])
-        except LampeaeError as error:
-            value = error
-        self._move(end)
-        return place, value
+def _items(stream: TextStream, pieces: Iterator[Line], prefix: str) -> Iterator[tuple[str, Any]]:
+    """Yield the values at ijson's `prefix` one at a time, so that the file's size does not matter."""
+    found, count, size = ijson.sendable_list(), 0, 0
+    # The C backend turns half a surrogate pair into "?" and refuses large integers.
+    parser = ijson.get_backend("python").items_coro(found, prefix, use_float=True, multiple_values=True)
+    try:
+        for number, piece in pieces:
+            with at(f"{stream.name}:{number}"):
+                if (size := size + len(stream.check(piece))) > MAX_VALUE:
+                    raise LampeaeError(too_long("the record", MAX_VALUE))
+            # The parser frees its buffer only when what it is sent ends between two values.
+            for part in filter(None, piece.rpartition("}")):
+                parser.send(part.encode())
+            for value in found:
+                count, size = count + 1, 0
+                yield f"{stream.name}: item {count}", value
+            found.clear()
+        parser.close()
+    except (ijson.JSONError, json.JSONDecodeError) as error:
+        raise LampeaeError(f"{stream.name}:{number}: broken JSON: {error}") from None
+    finally:
+        # A parser that is left unfinished would complain when it is collected.
+        with suppress(ijson.JSONError):
+            parser.close()

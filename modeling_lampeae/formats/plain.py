@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..data.errors import LampeaeError, at
-from ..data.records import MAX_CHARACTERS
-from .streams import TextStream, too_long
+from .streams import BOM, ENCODING_ADVICE, TextStream
 
 # Records and tables are often saved as .txt, and would be read as one long text.
 _DISGUISED = {
@@ -21,14 +20,13 @@ def text_record(stream: TextStream, name: str | None, certain: bool) -> Iterator
     Args:
         certain: the user has said that this is plain text.
     """
-    text = stream.read(MAX_CHARACTERS + 1)
+    text = stream.read().removeprefix(BOM)
     with at(stream.name):
-        if len(text) > MAX_CHARACTERS:
-            raise LampeaeError(too_long("the text", MAX_CHARACTERS))
         if not text.strip():
             raise LampeaeError("the file is empty")
+        if "\0" in text.partition("\n")[0][:1000]:
+            raise LampeaeError(f"the file is not {stream.encoding} text; {ENCODING_ADVICE}")
         for kind, start in _DISGUISED.items():
             if not certain and start.match(text[:1000]):
                 raise LampeaeError(f"it starts like {kind.upper()}; pass --format {kind}, or else --format text")
-        stream.check(text)
     yield stream.name, {"id": name, "text": text}

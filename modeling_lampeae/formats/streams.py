@@ -1,19 +1,26 @@
-"""Opening a file or standard input, gzipped or not, and reading it in pieces of a bounded size."""
+"""Opening a file or standard input, gzipped or not. All of the readers' bytes are decoded here."""
 
 import gzip
 import io
+import os
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
-from ..data.errors import LampeaeError
+from ..data.errors import LampeaeError, at
 from ..data.records import MAX_CHARACTERS
 
 STDIN = "-"
 BOM = "\ufeff"
+_PIECE = 1 << 20
 _GZIP = b"\x1f\x8b"
+ENCODING_ADVICE = "save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+
+# A line's number, from 1, and its text with its line end.
+Line = tuple[int, str]
 
 
 def shown(path: str) -> str:
@@ -35,45 +42,41 @@ def open_bytes(path: str) -> Iterator[Any]:
 
 
 class TextStream:
-    """A file's characters as they stand, line ends included, without a byte-order mark."""
+    """A file's characters, with their line ends unchanged."""
 
     def __init__(self, file: io.TextIOWrapper, name: str) -> None:
-        self.name = name
-        self.encoding = file.encoding.upper()
-        self._file = file
-        self._ahead = file.readline(1024).removeprefix(BOM)
-        if "\0" in self._ahead:
-            raise LampeaeError(f"{name}:1: the file is not {self.encoding} text; {self._advice}")
+        self.file, self.name, self.encoding = file, name, file.encoding.upper()
 
-    @property
-    def _advice(self) -> str:
-        return "save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
-
-    def read(self, size: int) -> str:
-        """Return about `size` characters, or fewer at the end."""
-        ahead, self._ahead = self._ahead, ""
-        return ahead + self._file.read(size)
-
-    def skip_blank_lines(self) -> tuple[int, str]:
-        """Return the number and the start of the next line that is not blank. That line is still to be read."""
-        number = 1
-        while self._ahead.isspace():
-            number += self._ahead.endswith(("\n", "\r"))
-            self._ahead = self._file.readline(1024)
-        if not self._ahead:
+    def pieces(self) -> Iterator[Line]:
+        """Yield the lines from the first that is not blank. A long line comes in several pieces."""
+        number, started = 1, False
+        for piece in iter(partial(self.file.readline, _PIECE), ""):
+            if not started:
+                piece = piece.removeprefix(BOM)
+                started = bool(piece.strip())
+                if "\0" in piece:
+                    raise LampeaeError(f"{self.name}:{number}: the file is not {self.encoding} text; {ENCODING_ADVICE}")
+            if started:
+                yield number, piece
+            number += piece.endswith(("\n", "\r"))
+        if not started:
             raise LampeaeError(f"{self.name}: the file is empty")
-        return number, self._ahead
 
-    def lines(self, limit: int, first: int) -> Iterator[tuple[int, str]]:
-        """Yield each line, with its end, and its number counting from `first`. One longer than `limit` is refused."""
-        line, self._ahead = self._ahead, ""
-        if not line.endswith(("\n", "\r")):
-            line += self._file.readline(limit)
-        while line:
-            if len(line) > limit:
-                raise LampeaeError(f"{self.name}:{first}: {too_long('the line', limit)}")
-            yield first, line
-            first, line = first + 1, self._file.readline(limit + 1)
+    def lines(self, pieces: Iterator[Line], limit: int) -> Iterator[Line]:
+        """Put `pieces` together as whole lines, and refuse one that is longer than `limit`."""
+        for number, line in pieces:
+            while not line.endswith(("\n", "\r")) and (more := next(pieces, None)):
+                if len(line := line + more[1]) > limit:
+                    raise LampeaeError(f"{self.name}:{number}: {too_long('the line', limit)}")
+            yield number, line
+
+    def read(self, limit: int = MAX_CHARACTERS) -> str:
+        """Return the whole file, with its byte-order mark if it has one."""
+        text = self.file.read(limit + 2)
+        with at(self.name):
+            if len(text.removeprefix(BOM)) > limit:
+                raise LampeaeError(too_long("the text", limit))
+            return self.check(text)
 
     def check(self, text: str) -> str:
         """Refuse a part of the file that held bytes which could not be decoded."""
@@ -83,7 +86,7 @@ class TextStream:
             line = text.count("\n", 0, error.start)
             column = error.start - text.rfind("\n", 0, error.start)
             where = f"column {column}" + (f" of its line {line + 1}" if line else "")
-            raise LampeaeError(f"{where} is not {self.encoding}; {self._advice}") from None
+            raise LampeaeError(f"{where} is not {self.encoding}; {ENCODING_ADVICE}") from None
         return text
 
 
@@ -98,7 +101,13 @@ def open_text(path: str, encoding: str) -> Iterator[TextStream]:
             raise LampeaeError(f"{shown(path)}: the file is not {encoding.upper()} text ({error})") from None
 
 
+def read_text(path: str | os.PathLike[str], encoding: str = "utf-8", limit: int = MAX_CHARACTERS) -> str:
+    """Return the whole of a file, with its byte-order mark if it has one."""
+    with open_text(os.fspath(path), encoding) as stream:
+        return stream.read(limit)
+
+
 def too_long(what: str, limit: int) -> str:
-    """Return the refusal of something that was not read to its end."""
+    """Return the message for something that is over its limit."""
     of_text = "" if limit == MAX_CHARACTERS else f", and that of a record's text is {MAX_CHARACTERS:,}"
     return f"{what} is too long: its limit is {limit:,} characters{of_text}; split it up"

@@ -15,8 +15,9 @@ from typing import Any
 
 from ...data.errors import LampeaeError, at
 from ...data.output_files import staged
-from ...data.records import MAX_CHARACTERS, Record, describe
-from ..streams import BOM, too_long
+from ...data.records import Record, describe
+from ..jsonl import MAX_VALUE
+from ..streams import BOM, read_text
 from .brat_reading import NO_EVENT, Document, lines
 from .brat_writing import SHOWN, Collection, Names
 from .standoff import check, restore, unshown
@@ -46,7 +47,7 @@ def scan(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tupl
     encoding = re.sub(r"(?i)[-_]sig$", "", encoding)
     documents = _documents(Path(path))
     used = _roles_used(documents.values(), encoding)
-    settings = cache(lambda folder: _Settings(folder, used))
+    settings = cache(lambda folder: _Settings(folder, used, encoding))
     left_out: Counter[str] = Counter()
     unlabelled = []
 
@@ -59,10 +60,10 @@ def scan(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tupl
         try:
             if ".txt" not in files:
                 raise LampeaeError(f"its text, {file.stem}.txt, is missing")
-            annotations = _decode(file, encoding) if ".ann" in files else ""
-            document = Document(_decode(files[".txt"], encoding), annotations, settings(file.parent).name)
+            annotations = read_text(file, encoding, MAX_VALUE) if ".ann" in files else ""
+            document = Document(read_text(files[".txt"], encoding), annotations, settings(file.parent).name)
         except LampeaeError as error:
-            yield str(file), error
+            yield str(file), LampeaeError(str(error).removeprefix(f"{file}: "))
             continue
         yield from ((f"{file}:{number}", error) for number, error in document.faults)
         left_out += document.left_out
@@ -107,9 +108,9 @@ def write(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
 class _Settings:
     """What the nearest `CONF` and `KEPT` say about a folder's documents, whose files have the roles `used`."""
 
-    def __init__(self, folder: Path, used: set[str]) -> None:
+    def __init__(self, folder: Path, used: set[str], encoding: str) -> None:
         conf, kept = _nearest(folder, CONF), _nearest(folder, KEPT)
-        sections = re.split(r"(?m)^\W*\[(\w+)\]", conf.read_text("utf-8", "replace")) if conf else [""]
+        sections = re.split(r"(?m)^\W*\[(\w+)\]", read_text(conf, encoding)) if conf else [""]
         events = dict(zip(sections[1::2], sections[2::2], strict=True)).get("events", "")
         self._declared = {role for _, line in lines(events) if line[0] != "#" for role in _ROLE.findall(line)}
         self._used = used
@@ -163,19 +164,9 @@ def _roles_used(documents: Iterable[Files], encoding: str) -> set[str]:
     for file in (files[".ann"] for files in documents if ".ann" in files):
         # The file's own turn reports it.
         with suppress(LampeaeError):
-            events = (line for _, line in lines(_decode(file, encoding)) if line[0] == "E")
+            events = (line for _, line in lines(read_text(file, encoding, MAX_VALUE)) if line[0] == "E")
             used.update(pair.rpartition(":")[0] for line in events for pair in line.split()[2:])
     return used
-
-
-def _decode(file: Path, encoding: str) -> str:
-    # No encoding takes more than four bytes for a character.
-    if file.suffix.lower() == ".txt" and file.stat().st_size > 4 * MAX_CHARACTERS:
-        raise LampeaeError(too_long("the text", MAX_CHARACTERS))
-    try:
-        return file.read_bytes().decode(encoding)
-    except UnicodeError:
-        raise LampeaeError(f"{file.name} is not {encoding} text; save it as UTF-8, or give --encoding") from None
 
 
 def _nearest(folder: Path, name: str) -> Path | None:

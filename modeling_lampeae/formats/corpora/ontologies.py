@@ -3,12 +3,12 @@
 import os
 import re
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from ...data.errors import LampeaeError, at
 from ...data.records import Record
 from ...data.schema import Schema
+from ..streams import BOM, read_text
 
 # A type, then each role and how often it can be filled. No line of YAML or of a prompt file looks like that.
 _RAMS_LINE = re.compile(r"[^\s,;{]*[^\s,;:{]([\s,;]+[^\s,;:]+[\s,;]+[0-9]{1,9})+")
@@ -17,8 +17,9 @@ _ARGUMENT = re.compile(r"<arg(\d+)>(?: place\b)?")
 
 
 def is_rams(path: str | os.PathLike[str]) -> bool:
-    # A pipe can be read only once.
-    return os.path.isfile(path) and bool(_RAMS_LINE.fullmatch(next(iter(_lines(path).values()), "")))
+    # A pipe can be read only once, and YAML may be in UTF-16.
+    plain = os.path.isfile(path) and not os.fspath(path).lower().endswith((".yaml", ".yml", ".json"))
+    return plain and bool(_RAMS_LINE.fullmatch(next(iter(_lines(path).values()), "")))
 
 
 def read_rams(path: str | os.PathLike[str], gold: list[Record]) -> dict[str, Any]:
@@ -27,8 +28,6 @@ def read_rams(path: str | os.PathLike[str], gold: list[Record]) -> dict[str, Any
     for number, line in _lines(path).items():
         name, *words = re.split(r"[\s,;]+", line)
         with at(f"{path}:{number}"):
-            if "\ufffd" in line:
-                raise LampeaeError("the file is not UTF-8 text; save it as UTF-8")
             if words and not _RAMS_LINE.fullmatch(line):
                 raise LampeaeError("expected a type, then each role and its number, as in `hire employer 1 employee 2`")
             if name in counts:
@@ -74,7 +73,7 @@ def _prompt(template: str, roles: list[str], slots: dict[str, int]) -> str:
 
 def _lines(path: str | os.PathLike[str]) -> dict[int, str]:
     """Return the lines that are neither blank nor comments, by number."""
-    lines = (line.strip(" \t,;") for line in Path(path).read_text("utf-8-sig", "replace").split("\n"))
+    lines = (line.strip(" \t,;") for line in read_text(path).removeprefix(BOM).splitlines())
     return {number: line for number, line in enumerate(lines, 1) if line and not line.startswith("#")}
 
 

@@ -3,19 +3,16 @@
 import csv
 import os
 import re
-from pathlib import Path
 from typing import Any
 
 from ...data.errors import LampeaeError
 from ...data.schema import Schema, name_key
+from ..streams import BOM, read_text
 
 
 def read_prompts(path: str | os.PathLike[str], data: Schema) -> dict[str, Any]:
     """Return the schema in a prompt file. The file does not say which words are roles, so the `data` does."""
-    try:
-        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError:
-        raise LampeaeError(f"{path}: the file is not UTF-8 text; save it as UTF-8") from None
+    lines = read_text(path).removeprefix(BOM).splitlines()
     every_role = sorted({role for event_type in data.types for role in event_type.roles})
     stored: dict[str, Any] = {}
     for number, line in enumerate(lines, 1):

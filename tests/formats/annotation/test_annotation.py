@@ -191,7 +191,7 @@ def test_a_broken_document_costs_only_itself(tmp_path):
     folder_of(tmp_path, a_ann=ANN, b_txt="café".encode("cp1252"), b_ann="", c_txt=TEXT, c_ann=ANN)
     records, faults = scanned(tmp_path)
     assert [record["id"] for record in records] == ["c"]
-    assert "a.txt, is missing" in faults[0] and "b.txt is not utf-8" in faults[1]
+    assert "a.txt, is missing" in faults[0] and "is not UTF-8" in faults[1]
     assert scanned(tmp_path / "b.ann", "cp1252")[0][0]["text"] == "café"
 
 

@@ -41,7 +41,7 @@ def test_a_rams_ontology_gives_the_least_slots(tmp_path, name, content):
         (b"hire employer", ":3: expected a type"),
         (b"hire boss 1 Boss 1", ":3: .*the same role"),
         (b"weather.storm.n/a region 1", ":3: .*given twice"),
-        (b"caf\xe9 guest 1", ":3: .*not UTF-8"),
+        (b"caf\xe9 guest 1", "line 3 is not UTF-8"),
         (b"hire boss 99", "between 1 and 64"),
     ],
 )
