@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from ..data.errors import require_extra
 from ..inference.chunks import Chunk
 from .common import load_extractor
 from .resume import Results, fingerprints
@@ -36,9 +37,7 @@ def check_ray_options(args: argparse.Namespace) -> None:
     if args.device not in (None, "cpu", "cuda"):
         args.parser.error("with --ray, --device is cpu or cuda; Ray gives each worker its own GPU")
     args.device = args.device or "cpu"
-    from ..inference.ray_cluster import require_ray
-
-    require_ray()
+    require_extra("ray", "--ray", "ray")
 
 
 def extract_on_ray(args: argparse.Namespace, chunks: Iterable[Chunk]) -> Results:

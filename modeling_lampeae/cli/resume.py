@@ -28,9 +28,8 @@ from .inputs import Inputs
 
 Results = Generator[tuple[Chunk, list[Record]], None, None]
 
-# Any other option, a future one too, is taken to change the results. Inputs and models are compared by content.
+# These may change when a run is resumed. Every other option may not. Inputs and models are compared by content.
 _FREE = {"files", "output", "to", "resume", "ray", "workers", "batch_size", "command", "run", "parser", "extra"}
-_SHOWN_DIGITS = 16
 
 
 def can_resume(args: argparse.Namespace) -> bool:
@@ -50,27 +49,27 @@ def write_resumably(args: argparse.Namespace, inputs: Inputs, extract: Callable[
             raise LampeaeError(
                 f"{journal.partial} is left from an unfinished run; pass --resume to finish it, or delete it"
             )
-        settings, files = _settings(args), _hash_files(inputs, journal)
+        journal.input_hash = _hash_files(inputs, journal)
         if journal.holds_work:
-            journal.resume(settings, files, entries)
-            faults.records, faults.bad_records = journal.last.entries, journal.last.faulty
-            print(f"Resuming {args.output} after {faults.records} entries", file=sys.stderr)
+            journal.resume(_settings(args), entries)
+            faults.records, faults.bad_records = journal.entries, journal.faulty
+            print(f"Resuming {args.output} after {journal.entries} entries", file=sys.stderr)
         else:
-            journal.start(settings, files)
-        chunks = Chunks(entries, journal.last.entries, inputs.live)
+            journal.start(_settings(args))
+        chunks = Chunks(entries, journal.entries, inputs.live)
         try:
             with closing(extract(chunks)) as results:
                 for chunk, records in results:
-                    lines = []
+                    lines = ""
                     for (place, _), record in zip(chunk.entries, records, strict=True):
                         faults.note(place, record)
-                        lines.append(to_line(located(record, place)))
-                    journal.append(chunk.entries, "".join(lines), faults.bad_records)
+                        lines += to_line(located(record, place))
+                    journal.append(chunk.entries, lines, faults.bad_records)
         except BaseException:
             if chunks.failure:
                 journal.allow_repair()
-            if journal.last.entries:
-                done = f"{journal.last.entries} entries are saved in {journal.partial}"
+            if journal.entries:
+                done = f"{journal.entries} entries are saved in {journal.partial}"
                 print(f"{done}; to go on, repeat the command with --resume", file=sys.stderr)
             raise
         journal.finish()
@@ -87,9 +86,9 @@ def fingerprints(args: argparse.Namespace) -> dict[str, str]:
 
 
 def _settings(args: argparse.Namespace) -> dict[str, Any]:
-    """Return all but the input that decides the results, under the names that a refusal gives."""
+    """Return the settings that decide the results, under the names that a message shows."""
     options = {name: value for name, value in vars(args).items() if name not in _FREE}
-    options |= {name: f"sha256:{digest[:_SHOWN_DIGITS]}" for name, digest in fingerprints(args).items()}
+    options |= {name: f"sha256:{digest[:16]}" for name, digest in fingerprints(args).items()}
     import torch
 
     # The kind of device decides the precision.

@@ -3,9 +3,8 @@
 import argparse
 import sys
 import threading
-from importlib.util import find_spec
 
-from ..data.errors import LampeaeError
+from ..data.errors import require_extra
 from .common import add_model_options, load_extractor
 
 
@@ -21,8 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.port is not None and not 0 < args.port < 65536:
         args.parser.error("--port must be from 1 to 65535")
-    if not find_spec("gradio"):
-        raise LampeaeError('it needs Gradio. In the clone of lampeae, run: pip install ".[demo]"')
+    require_extra("demo", "the demo", "gradio")
 
     from ..viewer.server import LOOPBACK, launch
 

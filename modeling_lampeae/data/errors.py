@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class LampeaeError(ValueError):
@@ -34,6 +35,12 @@ def fetching(what: str, name: str) -> Iterator[None]:
             f"cannot load {what} {name!r}. It must be a local folder, or be on the Hub and cached or within "
             f"reach. Cause: {cause}"
         ) from error
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Say how to install an optional `extra`, if one of its `modules` is missing. `purpose` is what needs it."""
+    if not all(map(find_spec, modules)):
+        raise LampeaeError(f'{purpose} needs the {extra} extra. In the clone of lampeae, run: pip install ".[{extra}]"')
 
 
 def check_mode(errors: str) -> None:

@@ -20,7 +20,12 @@ def to_log_odds(score: float) -> float:
     return math.log(score / (1 - score))
 
 
+def is_kept(score: float | None, threshold: float) -> bool:
+    """Whether a score is above the threshold. A threshold of 0 keeps everything, and so does a missing score."""
+    return score is None or score > threshold or not threshold
+
+
 def kept_score(log_odds: float, calibration: Sequence[float] | None, threshold: float) -> float | None:
-    """Return the score that a record shows, or None if that is not above the threshold. 0 keeps everything."""
+    """Return the score that a record shows, or None if it is not kept."""
     score = round(probability(log_odds, calibration), 4)
-    return score if score > threshold or not threshold else None
+    return score if is_kept(score, threshold) else None

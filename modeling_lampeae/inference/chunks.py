@@ -14,7 +14,7 @@ from ..formats import Entry
 # workers form the same batches, and agree to the last digit.
 RECORDS = 256
 CHARACTERS = 100_000
-# The seconds for which an entry from a pipe waits for company.
+# The seconds for which a chunk from a pipe waits for further entries.
 _PATIENCE = 0.2
 _READ_AHEAD = 16
 

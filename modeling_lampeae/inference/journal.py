@@ -1,7 +1,7 @@
 """An output that survives an interruption: `OUT.partial`, and the log `OUT.partial.state` of what it holds.
 
-The log's first line has the run's settings. Each further line is a `Checkpoint`, written after the chunk that it
-describes. Nothing is trusted to have reached the disk: a run resumes from the last checkpoint that the bytes bear out.
+The log's first line has the run's settings, and each further line describes one chunk. After a crash some bytes may
+not have reached the disk, so a run resumes after the last chunk whose bytes match their hash.
 """
 
 import gzip
@@ -21,42 +21,36 @@ from ..data.output_files import GZIP_LEVEL, encoded, is_gzipped
 from ..formats import Entry
 from ..formats.jsonl import to_line
 
-_NOTHING = hashlib.sha256().hexdigest()
 
+class _SavedChunk(NamedTuple):
+    """A line of the log. `faulty` counts from the start of the input, and `input_hash` is the journal's."""
 
-class Checkpoint(NamedTuple):
-    """How far a run has come.
-
-    Attributes:
-        files: the hash of the whole input. None where it cannot be had, or where the rest of it may be repaired.
-        entries: how many are done, of which `faulty` had a fault. `read` is their hash.
-        size: the bytes of output, of which `written` is the hash.
-    """
-
-    files: str | None
-    entries: int = 0
-    faulty: int = 0
-    read: str = _NOTHING
-    size: int = 0
-    written: str = _NOTHING
+    entries: int
+    entries_hash: str
+    size: int
+    bytes_hash: str
+    faulty: int
+    input_hash: str | None
 
 
 class Journal:
-    """Writes JSON Lines to `output`, a chunk at a time."""
+    """Writes JSON Lines to `output`, a chunk at a time.
+
+    Attributes:
+        entries: how many are saved. Of those, `faulty` had a fault.
+        input_hash: of all input files. None if they cannot be hashed, or may change after the saved entries.
+    """
 
     def __init__(self, output: str) -> None:
         self.gzipped = is_gzipped(output)
         self.target = Path(output).resolve() if os.path.islink(output) else Path(output)
         self.partial, self.state = Path(f"{self.target}.partial"), Path(f"{self.target}.partial.state")
-        self.last = Checkpoint(None)
-        self._read, self._written = hashlib.sha256(), hashlib.sha256()
+        self.entries = self.faulty = self._size = 0
+        self.input_hash: str | None = None
 
     @property
     def holds_work(self) -> bool:
         return self.partial.exists() and self.partial.stat().st_size > 0
-
-    def refusal(self, cause: str) -> LampeaeError:
-        return LampeaeError(f"cannot resume {self.partial}: {cause}. To start again, delete that file")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -67,96 +61,99 @@ class Journal:
                 raise LampeaeError(f"another run is writing {self.target}; wait for it, or choose another output")
             try:
                 yield
-            # An interruption leaves even an empty log, or `--resume` would take an older output for this run's.
+            # After Ctrl-C even an empty log stays, or `--resume` would take an older output for this run's.
             except Exception:
                 if not self.holds_work:
                     self.partial.unlink(missing_ok=True)
-                    self.state.unlink()
-                elif not self.state.stat().st_size:
-                    self.state.unlink()
+                if not (self.holds_work and self.state.stat().st_size):
+                    self._remove_log()
                 raise
 
-    def start(self, settings: dict[str, Any], files: str | None) -> None:
-        """Begin an empty output."""
+    def start(self, settings: dict[str, Any]) -> None:
+        """Begin an empty output, as private as the file that it will replace."""
         self.partial.write_bytes(b"")
         if self.target.exists():
-            # As private as the file that it will replace.
             self.partial.chmod(self.target.stat().st_mode | 0o600)
         self._log.truncate(0)
         self._log.write(encoded(to_line(settings)))
-        self._note(Checkpoint(files))
+        self._log.flush()
 
-    def resume(self, settings: dict[str, Any], files: str | None, entries: Iterator[Entry]) -> None:
-        """Take the entries that are done off `entries`, and cut off what is torn. A refusal changes no file."""
+    def resume(self, settings: dict[str, Any], entries: Iterator[Entry]) -> None:
+        """Skip the saved entries in `entries`, and cut off a damaged end. A refusal changes no file."""
         self._log.seek(0)
         try:
             earlier = dict(json.loads(self._log.readline()))
-            last, end = self._last_intact()
         except (ValueError, TypeError):
-            raise self.refusal(f"{self.state}, which says how it was made, is missing or damaged") from None
+            raise self._refusal(f"{self.state}, which says how it was made, is missing or damaged") from None
         changes = [
             f"{name} was {_shown(earlier.get(name))} and is now {_shown(settings.get(name))}"
             for name in sorted(earlier | settings)
             if json.dumps(earlier.get(name)) != json.dumps(settings.get(name), default=str)
         ]
         if changes:
-            raise self.refusal("; ".join(changes))
-        if None not in (last.files, files) and last.files != files:
-            raise self.refusal("the input has changed")
-        if self._hash(islice(entries, last.entries)) != last.read:
-            raise self.refusal(f"the input has changed within its first {last.entries} entries")
-        os.truncate(self.partial, last.size)
+            raise self._refusal("; ".join(changes))
+        chunks, end = [], self._log.tell()
+        with open(self.partial, "rb") as file, suppress(ValueError, TypeError):
+            while (line := self._log.readline()).endswith(b"\n"):
+                chunk = _SavedChunk(**json.loads(line))
+                if _hash(file.read(chunk.size)) != chunk.bytes_hash:
+                    break
+                chunks.append(chunk)
+                self._count(chunk)
+                end += len(line)
+        if chunks and self.input_hash and chunks[-1].input_hash not in (None, self.input_hash):
+            raise self._refusal("the input has changed")
+        if any(_hash_entries(islice(entries, chunk.entries)) != chunk.entries_hash for chunk in chunks):
+            raise self._refusal(f"the input has changed within its first {self.entries} entries")
+        os.truncate(self.partial, self._size)
         self._log.truncate(end)
-        self._note(last._replace(files=files))
 
     def append(self, entries: list[Entry], lines: str, faulty: int) -> None:
         """Save the `lines` that `entries` gave. `faulty` counts from the start of the input."""
         # Gzip files may be joined, so each chunk is a whole one.
-        data = gzip.compress(encoded(lines), GZIP_LEVEL, mtime=0) if self.gzipped else encoded(lines)
+        data = gzip.compress(encoded(lines), GZIP_LEVEL, mtime=0) if self.gzipped and lines else encoded(lines)
         with open(self.partial, "ab") as file:
             file.write(data)
-        self._written.update(data)
-        count, size = self.last.entries + len(entries), self.last.size + len(data)
-        self._note(Checkpoint(self.last.files, count, faulty, self._hash(entries), size, self._written.hexdigest()))
+        chunk = _SavedChunk(len(entries), _hash_entries(entries), len(data), _hash(data), faulty, self.input_hash)
+        self._log.write(encoded(to_line(chunk._asdict())))
+        self._log.flush()
+        self._count(chunk)
 
     def allow_repair(self) -> None:
-        """Let the input change after the entries that are done."""
-        self._note(self.last._replace(files=None))
+        """Let the input change after the saved entries."""
+        self.input_hash = None
+        self.append([], "", self.faulty)
 
     def finish(self) -> None:
         """Give the output its name."""
         with open(self.partial, "r+b") as file:
-            if os.fstat(file.fileno()).st_size != self.last.size:
+            if os.fstat(file.fileno()).st_size != self._size:
                 raise LampeaeError(f"{self.partial} was changed while it was being written")
             os.fsync(file.fileno())
         if self.target.exists():
             shutil.copymode(self.target, self.partial)
         os.replace(self.partial, self.target)
+        self._remove_log()
+
+    def _count(self, chunk: _SavedChunk) -> None:
+        self.entries, self._size, self.faulty = self.entries + chunk.entries, self._size + chunk.size, chunk.faulty
+
+    def _remove_log(self) -> None:
+        # Windows cannot delete an open file. Elsewhere the lock must be held until the file is gone.
         if sys.platform == "win32":
             self._log.close()
         self.state.unlink()
 
-    def _note(self, checkpoint: Checkpoint) -> None:
-        self._log.write(encoded(to_line(checkpoint._asdict())))
-        self._log.flush()
-        self.last = checkpoint
+    def _refusal(self, cause: str) -> LampeaeError:
+        return LampeaeError(f"cannot resume {self.partial}: {cause}. To start again, delete that file")
 
-    def _hash(self, entries: Iterable[Entry]) -> str:
-        for entry in entries:
-            self._read.update(encoded(to_line(entry.raw)))
-        return self._read.hexdigest()
 
-    def _last_intact(self) -> tuple[Checkpoint, int]:
-        """Return the last checkpoint that the output agrees with, and where its line ends."""
-        last, end = Checkpoint(**json.loads(self._log.readline())), self._log.tell()
-        with open(self.partial, "rb") as file, suppress(ValueError, TypeError):
-            while (line := self._log.readline()).endswith(b"\n"):
-                checkpoint, written = Checkpoint(**json.loads(line)), self._written.copy()
-                written.update(file.read(checkpoint.size - last.size))
-                if written.hexdigest() != checkpoint.written:
-                    break
-                last, end, self._written = checkpoint, self._log.tell(), written
-        return last, end
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _hash_entries(entries: Iterable[Entry]) -> str:
+    return _hash(encoded("".join(to_line(entry.raw) for entry in entries)))
 
 
 def _shown(value: Any) -> str:

@@ -3,14 +3,13 @@
 import hashlib
 import logging
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import torch
 from transformers import PreTrainedConfig
 
-from ..data.errors import LampeaeError, fetching
+from ..data.errors import LampeaeError, fetching, require_extra
 from ..hub.download import local_folder
 from ..hub.remote_code import TASK
 from .extraction import BATCH_SIZE
@@ -94,8 +93,7 @@ def _check_onnx(device: str | int | torch.device | None, dtype: str | torch.dtyp
         raise LampeaeError("the ONNX backend is for CPUs; on a GPU use the torch backend, which is in half precision")
     if dtype is not None:
         raise LampeaeError("dtype is for the torch backend; the ONNX backend is in int8")
-    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
-        raise LampeaeError('the ONNX backend needs its extra. In the clone of lampeae, run: pip install ".[onnx]"')
+    require_extra("onnx", "the ONNX backend", "onnx", "onnxruntime", "onnxscript")
 
 
 def load_parts(model: str | os.PathLike[str] | None, revision: str | None = None, **settings: Any) -> tuple[Any, Any]:

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
 
@@ -15,11 +14,6 @@ from ..data.errors import LampeaeError
 
 LOCAL = "local"
 _LOOPBACK = ("localhost:", "127.", "[::1]:")
-
-
-def require_ray() -> None:
-    if find_spec("ray") is None:
-        raise LampeaeError("--ray needs Ray: pip install 'lampeae[ray]'")
 
 
 def _environment(**further: str) -> AbstractContextManager[Any]:

@@ -216,7 +216,7 @@ def test_bad_options_are_refused_before_the_model_is_loaded(cli, gold_file, tmp_
     assert "seed must be" in refusal("--seed", -1)
     assert "absent.jsonl" in refusal("--compare", tmp_path / "absent.jsonl")
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert "lampeae[plot]" in refusal("--plot", tmp_path / "plot.png")
+    assert 'pip install ".[plot]"' in refusal("--plot", tmp_path / "plot.png")
     with pytest.raises(LampeaeError, match="threshold must be from 0 to 1"):
         analyze(RECORDS, RECORDS, threshold=50)
 

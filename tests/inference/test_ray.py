@@ -187,4 +187,4 @@ def test_options_that_are_refused(cli, capsys, flags, message):
 def test_a_missing_extra_is_named(cli, gold_file, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     status, _, messages = cli("extract", gold_file, "--ray")
-    assert status == 1 and "pip install 'lampeae[ray]'" in messages
+    assert status == 1 and 'pip install ".[ray]"' in messages

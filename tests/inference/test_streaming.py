@@ -1,6 +1,7 @@
 """`extract` as it goes, and after an interruption."""
 
 import gzip
+import hashlib
 import json
 import os
 import shutil
@@ -18,6 +19,7 @@ from support import RECORDS, from_jsonl, spans_of, write_jsonl
 
 from modeling_lampeae.cli import extract
 from modeling_lampeae.inference import chunks
+from modeling_lampeae.inference.hashing import file_hash
 from modeling_lampeae.inference.journal import Journal
 
 COUNT, BROKEN = 22, 2
@@ -268,3 +270,13 @@ def test_a_killed_process_is_resumed(cli, trained, tmp_path):
     found = from_jsonl(output.read_text())
     assert status == 0 and "after 5 entries" in messages and spans_of(found) == spans_of(records)
     assert [(record["id"], record["note"]) for record in found] == [(str(n), f"{n} 北") for n in range(12)]
+
+
+def test_a_file_is_read_again_only_when_it_has_changed(tmp_path, monkeypatch):
+    file, reads, digest = tmp_path / "weights", [], hashlib.file_digest
+    monkeypatch.setattr(hashlib, "file_digest", lambda *args: reads.append(args) or digest(*args))
+    file.write_bytes(b"old")
+    os.utime(file, (0, 0))
+    assert file_hash(file) == file_hash(file) == hashlib.sha256(b"old").hexdigest() and len(reads) == 1
+    file.write_bytes(b"new")
+    assert file_hash(file) == hashlib.sha256(b"new").hexdigest()

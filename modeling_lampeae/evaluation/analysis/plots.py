@@ -5,11 +5,10 @@ import logging
 import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ...data.errors import LampeaeError
+from ...data.errors import LampeaeError, require_extra
 from .labels import DISTANCES, METRICS, printable
 from .report import Report
 
@@ -26,8 +25,7 @@ def plot_format(path: str) -> str:
     extension = Path(path).suffix[1:].lower()
     if extension not in FORMATS:
         raise LampeaeError(f"{path}: a plot's name must end in {', '.join('.' + name for name in FORMATS)}")
-    if find_spec("matplotlib") is None:
-        raise LampeaeError("a plot needs matplotlib; install it with `pip install 'lampeae[plot]'`")
+    require_extra("plot", "a plot", "matplotlib")
     return extension
 
 

@@ -1,7 +1,7 @@
 """Intervals and tests that take whole documents as the unit, since a document's events are not independent."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,6 @@ from ..scoring.record_counts import Evaluation
 
 logger = logging.getLogger(__name__)
 
-# Random numbers held at once.
-_CHUNK = 1 << 20
 _PERCENTILES = (2.5, 97.5)
 
 
@@ -34,11 +32,10 @@ def paired_test(a: Evaluation, b: Evaluation, resamples: int, seed: int) -> dict
     if _enough(counts):
         differences = _difference(_bootstrap(counts, resamples, seed))
         columns["low"], columns["high"] = np.percentile(differences, _PERCENTILES, axis=0)
-        generator, moves, hits = np.random.default_rng(seed), counts[:, ::-1] - counts, np.zeros(len(names))
-        for size in _chunks(resamples, len(counts)):
-            swapped = totals + np.tensordot(generator.integers(2, size=(size, len(counts))), moves, 1)
-            # A tie counts against the difference, also where rounding hides it.
-            hits += (abs(_difference(swapped)) >= abs(columns["difference"]) - 1e-12).sum(0)
+        generator, swap = np.random.default_rng(seed), counts[:, ::-1] - counts
+        moved = np.stack([np.tensordot(generator.integers(2, size=len(counts)), swap, 1) for _ in range(resamples)])
+        # A tie counts against the difference, also where rounding hides it.
+        hits = (abs(_difference(totals + moved)) >= abs(columns["difference"]) - 1e-12).sum(0)
         columns["p_value"] = (hits + 1) / (resamples + 1)
     fields = ("a", "b", "difference", "low", "high", "p_value")
     return _table(names, columns, fields, documents=len(counts), resamples=resamples, seed=seed)
@@ -71,19 +68,11 @@ def _difference(counts: np.ndarray) -> np.ndarray:
     return scores[..., 0, :] - scores[..., 1, :]
 
 
-def _chunks(resamples: int, documents: int) -> Iterator[int]:
-    step = max(1, _CHUNK // documents)
-    return (min(step, resamples - start) for start in range(0, resamples, step))
-
-
 def _bootstrap(counts: np.ndarray, resamples: int, seed: int) -> np.ndarray:
     """From (documents, ...) to (resamples, ...): the totals of documents drawn with replacement."""
-    generator, documents, totals = np.random.default_rng(seed), len(counts), []
-    for size in _chunks(resamples, documents):
-        drawn = generator.integers(documents, size=(size, documents)) + documents * np.arange(size)[:, None]
-        weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-        totals.append(np.tensordot(weights, counts, 1))
-    return np.concatenate(totals)
+    generator, size = np.random.default_rng(seed), len(counts)
+    weights = (np.bincount(generator.integers(size, size=size), minlength=size) for _ in range(resamples))
+    return np.stack([np.tensordot(weight, counts, 1) for weight in weights])
 
 
 def _table(names: Sequence[str], columns: dict[str, Any], fields: Sequence[str], **settings: int) -> dict[str, Any]:

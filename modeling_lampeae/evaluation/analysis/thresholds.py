@@ -2,11 +2,13 @@
 
 import logging
 from bisect import bisect_left
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
 from ...data.errors import LampeaeError
 from ...data.records import NOT_IN_PASSAGE, Event, Record
+from ...data.scores import is_kept
 from ..scoring.alignment import whole_events
 from ..scoring.counts import Counts
 from ..scoring.items import items_of, number
@@ -20,10 +22,6 @@ BINS = 10
 _SCORED = ("arguments", NOT_IN_PASSAGE)
 
 
-def _passes(score: float | None, threshold: float) -> bool:
-    return score is None or score > threshold
-
-
 def above(predictions: list[Record], threshold: float | None) -> list[Record]:
     """Return checked predictions as extraction gives them at `threshold`. An argument without a score stays."""
     if not threshold:
@@ -33,7 +31,7 @@ def above(predictions: list[Record], threshold: float | None) -> list[Record]:
 
     def kept(event: Event) -> Event:
         fields = [name for name in _SCORED if event.get(name) and "error" not in event]
-        return event | {name: [item for item in event[name] if _passes(number(item), threshold)] for name in fields}
+        return event | {name: [item for item in event[name] if is_kept(number(item), threshold)] for name in fields}
 
     return [
         record | {"events": list(map(kept, record["events"]))} if "events" in record else record
@@ -68,7 +66,7 @@ def sweep(evaluation: Evaluation, candidates: list[Record], complete: bool) -> d
         # Most steps drop nothing from a given record.
         known: dict[int, Counts] = {}
         for index, threshold in enumerate(THRESHOLDS):
-            items = [item for item in items if _passes(item.score, threshold)]
+            items = [item for item in items if is_kept(item.score, threshold)]
             if len(items) not in known:
                 known[len(items)] = rules.match(items, matching.gold).counts
             totals[index] += known[len(items)]
@@ -83,16 +81,10 @@ def calibration(evaluation: Evaluation) -> dict[str, Any]:
     for matching in evaluation.matchings:
         for score, right in matching.verdicts():
             groups[bisect_left(edges, score, lo=1) - 1].append((score, right))
-    bins = [
-        {
-            "low": edges[index],
-            "high": edges[index + 1],
-            "count": len(group),
-            "score": fmean(score for score, _ in group) if group else None,
-            "accuracy": fmean(right for _, right in group) if group else None,
-        }
-        for index, group in enumerate(groups)
-    ]
+    bins = []
+    for (low, high), group in zip(pairwise(edges), groups, strict=True):
+        mean, accuracy = map(fmean, zip(*group, strict=True)) if group else (None, None)
+        bins.append({"low": low, "high": high, "count": len(group), "score": mean, "accuracy": accuracy})
     count = sum(map(len, groups))
     gap = sum(abs(sum(score - right for score, right in group)) for group in groups)
     return {"ece": gap / count if count else None, "count": count, "bins": bins}

@@ -32,7 +32,7 @@ def align(predicted: Iterable[Record], golds: dict[str, Record], side: str = "pr
 
 
 def whole_events(prediction: Record) -> list[Event]:
-    """Return a checked prediction's events, less those that failed."""
+    """Return a checked prediction's events, without those that failed."""
     return [event for event in prediction.get("events", ()) if "error" not in event]
 
 

@@ -1,8 +1,8 @@
 """Ways to pair predicted things with gold ones."""
 
+from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from heapq import heappop, heappush
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from ...text.words import Span
@@ -34,31 +34,21 @@ def equal(predicted: Iterable[T], gold: Iterable[T], key: Key[T]) -> list[tuple[
 
 
 def overlapping(predicted: Iterable[T], gold: Iterable[T], key: Key[T], span: Callable[[T], Span]) -> list[tuple[T, T]]:
-    """Pair as many things as can be that share a key and a character, each at most once."""
-    return [
-        (found[one], wanted[other])
-        for found, wanted in grouped(predicted, gold, key)
-        if found and wanted
-        for one, other in _largest_matching(list(map(span, found)), list(map(span, wanted)))
-    ]
+    """Pair as many things as possible that share a key and a character, each at most once.
 
+    Greedy is optimal here: the prediction that ends first takes the overlapping gold span that ends first.
+    """
 
-def _largest_matching(*sides: Sequence[Span]) -> Iterator[tuple[int, int]]:
-    """Yield pairs of indices. The span that ends first loses nothing by taking the partner that ends first."""
-    spans = [(end, index, side, start) for side, own in enumerate(sides) for index, (start, end) in enumerate(own)]
-    unopened = sorted(spans, key=lambda span: -span[3])
-    opened: tuple[list[tuple[int, int, int, int]], ...] = ([], [])
-    done = set()
-    for span in sorted(spans):
-        end, index, side, _ = span
-        if span in done:
-            continue
-        done.add(span)
-        while unopened and unopened[-1][3] < end:
-            heappush(opened[unopened[-1][2]], unopened.pop())
-        while opened[1 - side]:
-            partner = heappop(opened[1 - side])
-            if partner not in done:
-                done.add(partner)
-                yield (partner[1], index) if side else (index, partner[1])
-                break
+    def end(thing: T) -> int:
+        return span(thing)[1]
+
+    pairs = []
+    for found, wanted in grouped(predicted, gold, key):
+        ahead = sorted(wanted, key=span, reverse=True)
+        started: list[T] = []
+        for thing in sorted(found, key=end):
+            while ahead and span(ahead[-1])[0] < end(thing):
+                insort(started, ahead.pop(), key=end)
+            if (index := bisect_right(started, span(thing)[0], key=end)) < len(started):
+                pairs.append((thing, started.pop(index)))
+    return pairs
