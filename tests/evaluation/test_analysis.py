@@ -10,7 +10,6 @@ import pytest
 from support import DIE, RECORDS, record, run_python, write_jsonl
 
 from modeling_lampeae import LampeaeError, analyze, compare, load, score
-from modeling_lampeae.evaluation.analysis import resampling
 from modeling_lampeae.evaluation.scoring.verdicts import judged
 
 PROTOCOLS = ["strict", "paie", "textee", "overlap"]
@@ -119,13 +118,12 @@ def test_scores_that_are_no_probabilities_are_named(caplog, value):
     assert f"record 'x' the argument 'a' has {value!r}" in caplog.text
 
 
-def test_intervals_resample_documents(monkeypatch):
+def test_intervals_resample_documents():
     gold = [lettered(i, ("R", 1)) for i in range(400)]
     predicted = [lettered(i, ("R", 1 if i < 200 else 2)) for i in range(400)]
     found = analyze(predicted, gold)["intervals"]
     # F1 is here a binomial share, with a standard error of 0.025.
     assert found["arg_c"] == pytest.approx({"f1": 0.5, "low": 0.451, "high": 0.549}, abs=0.006)
-    monkeypatch.setattr(resampling, "_CHUNK", 1200)
     assert analyze(predicted, gold[::-1])["intervals"] == found
     two = analyze(predicted, [{**r, "doc_id": str(int(r["id"]) < 200)} for r in gold])["intervals"]
     assert (two["documents"], two["arg_c"]) == (2, {"f1": 0.5, "low": 0, "high": 1})
