@@ -32,7 +32,7 @@ def labelled_vectors(processor: Any, records: list[Any]) -> tuple[Tensor, list[s
 
 
 def linear_probe(inputs: Tensor, targets: Tensor, unseen: Tensor) -> Tensor:
-    weights, _ = fit_low_rank(inputs, targets, targets.size(1))
+    weights = fit_low_rank(inputs, targets, targets.size(1))
     return (unseen.double() @ weights["down"] @ weights["up"] + weights["bias"]).float()
 
 

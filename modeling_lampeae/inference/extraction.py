@@ -3,26 +3,26 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from torch import nn
+
 from ..data.errors import LampeaeError, check_mode
 from ..data.records import Record, check_record, describe, failed_event, failed_record, problems
-from ..models.model import evaluating
-from .detection import Detector
+from ..models.processor import CHUNK_EVENTS, ExtractorProcessor, Instance, TriggerFinder
 
 BATCH_SIZE = 16
-# A chunk ends at the first of these. Larger chunks sort into tighter batches; smaller ones answer sooner.
-CHUNK_EVENTS = 256
+# A chunk also ends at this many records, however few events they have.
 CHUNK_RECORDS = 256
 
 
 def extract(
-    model: Any,
-    processor: Any,
+    model: nn.Module,
+    processor: ExtractorProcessor,
     records: Iterable[Any],
     *,
     errors: str = "raise",
     batch_size: int = BATCH_SIZE,
     progress: Callable[[int], Any] | None = None,
-    detector: Detector | None = None,
+    detector: TriggerFinder | None = None,
 ) -> Iterator[Record]:
     """Yield a copy of each record with its arguments, in order, reading a chunk ahead.
 
@@ -36,17 +36,20 @@ def extract(
     if batch_size < 1:
         raise LampeaeError(f"batch_size must be at least 1, not {batch_size}")
     chunk: list[Record] = []
-    instances: list[Any] = []
+    instances: list[Instance] = []
 
     def finish() -> Iterator[Record]:
-        for start in range(0, len(instances), CHUNK_EVENTS):
-            _fill(model, processor, instances[start : start + CHUNK_EVENTS], batch_size, progress)
+        for batch, outputs in processor.run(model, instances, batch_size):
+            for instance, result in zip(batch, processor.results(outputs, batch), strict=True):
+                instance.event.update(result)
+            if progress is not None:
+                progress(len(batch))
         yield from chunk
         chunk.clear()
         instances.clear()
 
     if detector is None and processor.config.finds_triggers:
-        detector = Detector(model, processor)
+        detector = processor.trigger_finder(model, processor.schema)
     checked: Iterable[Record] = (_check(raw, position) for position, raw in enumerate(records))
     for position, given in enumerate(checked if detector is None else detector(checked, batch_size)):
         record, prepared = _prepare(processor, given, position)
@@ -70,7 +73,7 @@ def _check(raw: Any, position: int) -> Record:
         return failed_record(raw, position, error)
 
 
-def _prepare(processor: Any, record: Record, position: int) -> tuple[Record, list[Any]]:
+def _prepare(processor: ExtractorProcessor, record: Record, position: int) -> tuple[Record, list[Instance]]:
     """Return the checked record with any further faults marked, and the instances of its good events."""
     if "error" in record:
         return record, []
@@ -85,21 +88,3 @@ def _prepare(processor: Any, record: Record, position: int) -> tuple[Record, lis
         if isinstance(result, Exception):
             record["events"][index] = failed_event(record["events"][index], result)
     return record, [result for result in results if not isinstance(result, Exception)]
-
-
-def _fill(
-    model: Any, processor: Any, instances: list[Any], batch_size: int, progress: Callable[[int], Any] | None
-) -> None:
-    """Give each instance's event its arguments, in batches of similar length."""
-    processor.use_device(model.device)
-    features = processor.featurize(instances)
-    order = sorted(range(len(features)), key=lambda i: processor.padded_cost(features[i]))
-    with evaluating(model):
-        for start in range(0, len(order), batch_size):
-            rows = order[start : start + batch_size]
-            outputs = model(**processor.collate([features[row] for row in rows]).to(model.device))
-            batch = [instances[row] for row in rows]
-            for instance, result in zip(batch, processor.results(outputs, batch), strict=True):
-                instance.event.update(result)
-            if progress is not None:
-                progress(len(rows))

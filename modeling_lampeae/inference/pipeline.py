@@ -1,5 +1,6 @@
 """The `event-argument-extraction` pipeline."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,8 +10,9 @@ from transformers import Pipeline
 from ..data.errors import LampeaeError, check_mode
 from ..data.records import from_marked_text
 from ..hub.push import push
-from .detection import Detector
 from .extraction import BATCH_SIZE, extract
+
+logger = logging.getLogger(__name__)
 
 
 class ArgumentExtractionPipeline(Pipeline):
@@ -37,7 +39,14 @@ class ArgumentExtractionPipeline(Pipeline):
         if processor.config is not model.config:
             processor = type(processor)(processor.tokenizer, model.config)
         super().__init__(model=model, processor=processor, **kwargs)
-        self.detector = None if triggers is None else Detector(triggers.model, triggers.processor, processor.schema)
+        self.detector = None
+        if triggers is not None:
+            self.detector = triggers.processor.trigger_finder(triggers.model, processor.schema)
+            lacking = [name for name in triggers.processor.config.trigger_types if not processor.schema.find(name)]
+            if lacking:
+                logger.warning(
+                    "The model for arguments lacks these types, so they are not sought: %s", ", ".join(lacking)
+                )
 
     @property
     def finds_triggers(self) -> bool:
@@ -52,6 +61,7 @@ class ArgumentExtractionPipeline(Pipeline):
             batch_size: events per forward pass. Results do not depend on it.
             **options: `event_type`; and `errors`, "raise" or "mark".
         """
+        self.model.forget_outdated_fits()
         options = {**self._forward_params, **self._sanitize_parameters(**options)[1]}
         single = isinstance(inputs, str | Mapping)
         if not single and not isinstance(inputs, Iterable):

@@ -36,7 +36,7 @@ def compute_in(model: Any, dtype: torch.dtype) -> None:
     This is autocast, which the heads switch off. So norms and sums stay in float32, and so do the weights, which can
     be saved or trained on unharmed.
     """
-    for name in ("forward", "trigger_logits"):
+    for name in ("forward", "trigger_outputs"):
         if dtype != torch.float32 and hasattr(model, name):
             method = getattr(model, name)
             setattr(model, name, update_wrapper(partial(_autocast, model, dtype, method), method))

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import torch
 from torch import nn
-from transformers import AutoConfig, PreTrainedModel
+from transformers import AutoConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..data.errors import LampeaeError
 from ..data.schema import Schema
@@ -15,6 +15,7 @@ from ..hub.download import BACKBONE, load_base, pin_revision
 from ..hub.push import push, push_saved
 from ..hub.remote_code import export_code
 from .backbones import build_backbone, load_backbone
+from .config import ExtractorConfig
 
 # The logit of what cannot be chosen. It is finite, so that sums and products with it never give NaN.
 MASKED = -1e9
@@ -24,26 +25,31 @@ MASKED = -1e9
 def evaluating(model: nn.Module) -> Iterator[None]:
     """Run a model without dropout or gradients, and leave it in the mode that it was in."""
     was_training = model.training
-    model.eval()
+    # Switching visits every layer, which is too slow to do for nothing in each batch.
+    if was_training:
+        model.eval()
     try:
         with torch.no_grad():
             yield
     finally:
-        model.train(was_training)
+        if was_training:
+            model.train()
 
 
 class ExtractorModel(PreTrainedModel):
     """A `backbone`, and in a subclass a `head`: one module for all new layers, so that LoRA can train it by name."""
 
-    config: Any
+    config: ExtractorConfig
     supports_gradient_checkpointing = True
     # The loss is already a mean over events; Trainer must not rescale it.
     accepts_loss_kwargs = False
 
-    def __init__(self, config: Any, backbone: PreTrainedModel | None = None) -> None:
+    def __init__(self, config: ExtractorConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         config.check()
         self.backbone = backbone or build_backbone(config)
+        # A set, because the replicas that DataParallel makes share it with this model.
+        self._outdated: set[str] = set()
 
     @classmethod
     def from_backbone(cls, name: str | os.PathLike[str], revision: str | None = None, **settings: Any) -> Self:
@@ -58,7 +64,7 @@ class ExtractorModel(PreTrainedModel):
         return cls.on_backbone(config)
 
     @classmethod
-    def on_backbone(cls, config: Any) -> Self:
+    def on_backbone(cls, config: ExtractorConfig) -> Self:
         """Put a new head on the pretrained backbone that `config` names."""
         return cls(config, load_backbone(config)).train()
 
@@ -80,6 +86,7 @@ class ExtractorModel(PreTrainedModel):
         self, save_directory: str | os.PathLike[str], *args: Any, push_to_hub: bool = False, **kwargs: Any
     ) -> None:
         """Save weights, config and remote code."""
+        self.forget_outdated_fits()
         if kwargs.get("is_main_process", True):
             export_code(save_directory, self.config.model_type, self.config.class_prefix)
         super().save_pretrained(save_directory, *args, **kwargs)
@@ -88,17 +95,29 @@ class ExtractorModel(PreTrainedModel):
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Publish weights, config, remote code and a card. The processor's `push_to_hub` completes the repository."""
+        self.forget_outdated_fits()
         return push([self], repo_id, **options)
 
-    def set_schema(self, schema: Schema, tokenizer: Any) -> None:
+    def set_schema(self, schema: Schema, tokenizer: PreTrainedTokenizerBase) -> None:
         """Change the schema, before fine-tuning on it. A processor must be made anew afterwards."""
         self.config.schema = schema.to_dict()
 
     def get_input_embeddings(self) -> nn.Module:
         return self.backbone.get_input_embeddings()
 
-    def _note_training(self, labels: Any, keep_distilled: bool = False) -> None:
+    def note_training(self, labels: torch.Tensor | None, read_llm: bool = False) -> None:
+        """Remember a training step, whichever trainer takes it, for `forget_outdated_fits`."""
         if self.training and labels is not None:
-            # Whichever trainer is at work, the recorded dev scores will no longer be those of these weights.
-            self.config.provenance = None
-            self.config.forget_fits(keep_distilled)
+            self._outdated.update(["scores", "distilled prior"] if read_llm else ["scores"])
+
+    def forget_outdated_fits(self) -> bool:
+        """If the weights have been trained, drop what the config says of the earlier ones. Return whether they have.
+
+        The distilled prior stays valid if training used it in place of the LLM.
+        """
+        if not self._outdated:
+            return False
+        self.config.provenance = None
+        self.config.forget_fits(keep_distilled="distilled prior" not in self._outdated)
+        self._outdated.clear()
+        return True

@@ -1,19 +1,19 @@
 """From records to a model's tensors, and from its output back to records: what every architecture shares."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoTokenizer, BatchFeature, ProcessorMixin
+from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.utils.hub import cached_file
 
 from ..data.errors import LampeaeError, at
 from ..data.records import Event, Record, check_gold, check_records, make_span, offsets
-from ..data.schema import EventType
+from ..data.schema import EventType, Schema
 from ..data.scores import kept_score
 from ..hub.download import BACKBONE, load_base
 from ..hub.push import push, push_saved
@@ -22,11 +22,17 @@ from ..text.windows import Passage, Window, WordTokenizer
 from ..text.words import Span
 from ..text.writing_systems import foreign_script
 from .backbones import positions
+from .config import ExtractorConfig
+from .model import evaluating
 from .reach import measure
 
 logger = logging.getLogger(__name__)
 
 Features = dict[str, Any]
+# Takes checked records and a batch size, and yields the records with their triggers.
+TriggerFinder = Callable[[Iterable[Record], int], Iterator[Record]]
+# Events are sorted into batches so many at a time. More make tighter batches; fewer answer sooner.
+CHUNK_EVENTS = 256
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token", "revision", "subfolder")
 _ASK_PIPELINE = "the processor needs each event's type and trigger, and the pipeline finds them"
 _NO_HEAD = (
@@ -53,10 +59,10 @@ class Instance:
 class ExtractorProcessor(ProcessorMixin):
     """The base of every architecture's processor."""
 
-    config_class: ClassVar[Any]
-    tokenizer: Any
+    config_class: ClassVar[type[ExtractorConfig]]
+    tokenizer: PreTrainedTokenizerBase
 
-    def __init__(self, tokenizer: Any, config: Any) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: ExtractorConfig | dict[str, Any]) -> None:
         super().__init__(tokenizer)
         self.config = self.config_class.from_dict(config) if isinstance(config, dict) else config
         self.schema = self.config.build_schema()
@@ -65,7 +71,7 @@ class ExtractorProcessor(ProcessorMixin):
         self._foreign_scripts: set[str] = set()
 
     @classmethod
-    def from_config(cls, config: Any) -> Self:
+    def from_config(cls, config: ExtractorConfig) -> Self:
         """Return the processor for a model that `from_backbone` made."""
         return cls(load_base(AutoTokenizer, BACKBONE, config.backbone_name, config.backbone_revision), config)
 
@@ -106,7 +112,7 @@ class ExtractorProcessor(ProcessorMixin):
 
     @property
     def model_input_names(self) -> list[str]:
-        return ["input_ids", *(name for name in self._padding if name not in ("input_ids", "labels"))]
+        return [name for name in self._padding if not name.endswith("labels")]
 
     def __call__(self, records: Record | Iterable[Record], return_tensors: str = "pt") -> BatchFeature:
         """Return one padded batch with a row per event, with `labels` if every event has `arguments`."""
@@ -125,23 +131,21 @@ class ExtractorProcessor(ProcessorMixin):
             left_out = sum(_distinct(i.event) - len(i.labels or ()) for i in instances)
             if left_out:
                 logger.warning("%d gold arguments are outside the schema or the limits, so have no label", left_out)
-            self.add_scans(features, checked)
+            self.add_training_inputs(features, checked)
         return features
 
-    def add_scans(self, features: Sequence[Features], gold: Sequence[Record]) -> None:
-        """Add to the `features` of the events of `gold` what a trigger head learns from, if there is one."""
+    def add_training_inputs(self, features: Sequence[Features], gold: Sequence[Record]) -> None:
+        """Add to the `features` of the events of `gold` whatever else the model learns from."""
 
     def collate(self, features: Sequence[Features]) -> BatchFeature:
         """Pad `features` to the longest among them."""
         if not features:
             raise LampeaeError("there are no events to put in a batch")
-        return BatchFeature(
-            {
-                name: pad_sequence([torch.as_tensor(row[name]) for row in features], True, padding)
-                for name, padding in self._padding.items()
-                if name in features[0]
-            }
-        )
+        return BatchFeature(self.pad(features, [name for name in self._padding if name in features[0]]))
+
+    def pad(self, features: Sequence[Features], names: Iterable[str]) -> dict[str, Tensor]:
+        """Return a tensor for each of the `names`, with a row for each of the `features`."""
+        return {name: _padded([row[name] for row in features], self._padding[name]) for name in names}
 
     def decode(self, outputs: Mapping[str, Tensor], records: Record | Iterable[Record]) -> Any:
         """Return copies of the `records` that were passed to the processor, with the model's arguments."""
@@ -192,6 +196,24 @@ class ExtractorProcessor(ProcessorMixin):
         self._check_script(record)
         return Passage(record["text"], self._words)
 
+    def trigger_finder(self, model: nn.Module, schema: Schema) -> TriggerFinder:
+        """Return what finds the triggers of the types of `schema` with this processor's `model`."""
+        raise LampeaeError("the model named for triggers has no trigger head")
+
+    def run(
+        self, model: nn.Module, instances: Sequence[Instance], batch_size: int
+    ) -> Iterator[tuple[list[Instance], Mapping[str, Tensor]]]:
+        """Run `model` on batches of similar length. Yield each batch's instances, and the model's output for them."""
+        self.use_device(model.device)
+        for first in range(0, len(instances), CHUNK_EVENTS):
+            chunk = instances[first : first + CHUNK_EVENTS]
+            rows = sorted(zip(chunk, self.featurize(chunk), strict=True), key=lambda row: self.padded_cost(row[1]))
+            for start in range(0, len(rows), batch_size):
+                batch, features = zip(*rows[start : start + batch_size], strict=True)
+                with evaluating(model):
+                    outputs = model(**self.collate(features).to(model.device))
+                yield list(batch), outputs
+
     def use_device(self, device: torch.device) -> None:
         """Run any model of the processor's own on `device`."""
 
@@ -219,15 +241,16 @@ class ExtractorProcessor(ProcessorMixin):
         return {"input_ids": pad, **masks, "prompt_ids": pad, "labels": -100}
 
     @property
-    def _opening(self) -> int:
-        bos = self.tokenizer.bos_token_id
-        return self.tokenizer.eos_token_id if bos is None else bos
+    def edge_tokens(self) -> tuple[int, int]:
+        """The ids that open and close an input."""
+        bos, eos = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
+        return eos if bos is None else bos, eos
 
     @property
     def _decoder_start(self) -> list[int]:
         """The tokens that the decoder was pretrained to start with, or that open a second segment in RoBERTa."""
         tokenizer = self.tokenizer
-        return [tokenizer.pad_token_id] if tokenizer.bos_token_id is None else [tokenizer.eos_token_id, self._opening]
+        return [tokenizer.pad_token_id] if tokenizer.bos_token_id is None else [*reversed(self.edge_tokens)]
 
     def _instance(self, text: str, passage: Passage, event: Event, labels: bool) -> Instance:
         event_type = self.schema.resolve(event["type"])
@@ -235,7 +258,7 @@ class ExtractorProcessor(ProcessorMixin):
         trigger = passage.find(span)
         if not trigger:
             raise LampeaeError(f"trigger: offsets {span[0]}:{span[1]} hold no word")
-        window = passage.window(trigger, self.config.window, self._opening, self.tokenizer.eos_token_id)
+        window = passage.window(trigger, self.config.window, self.edge_tokens[:1], self.edge_tokens[1])
         self._check_length(window.ids, "the trigger is too long: with its window it takes")
         targets = self._labels(passage, window, event, event_type) if labels else None
         return Instance(text, event, event_type, window, targets)
@@ -281,6 +304,10 @@ class ExtractorProcessor(ProcessorMixin):
                 "and mean nothing unless its backbone is multilingual",
                 *(record["id"], script, " and ".join(known)),
             )
+
+
+def _padded(rows: Sequence[Any], value: int) -> Tensor:
+    return pad_sequence([torch.as_tensor(row) for row in rows], True, value)
 
 
 def _distinct(event: Event) -> int:

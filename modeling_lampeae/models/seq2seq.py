@@ -5,17 +5,16 @@ to the source and to the target so far, while the source attends only to itself.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache
+from transformers import Cache, DynamicCache, PreTrainedModel
 
 from .backbones import positions
 
 
 @dataclass(frozen=True)
-class Reading:
+class Seq2SeqStates:
     """What a backbone has read.
 
     Attributes:
@@ -30,22 +29,23 @@ class Reading:
     source: Tensor
     target: Tensor
     attention: Tensor | None = None
-    cache: Any = None
+    cache: Cache | None = None
 
-    def select(self, rows: Tensor) -> "Reading":
+    def select(self, rows: Tensor) -> "Seq2SeqStates":
         """Keep, repeat or reorder rows. The cache is changed in place."""
-        self.cache.reorder_cache(rows)
+        if self.cache is not None:
+            self.cache.reorder_cache(rows)
         attention = None if self.attention is None else self.attention[rows]
-        return Reading(self.mask[rows], self.source[rows], self.target[rows], attention, self.cache)
+        return Seq2SeqStates(self.mask[rows], self.source[rows], self.target[rows], attention, self.cache)
 
 
-def embed(backbone: Any, ids: Tensor) -> Tensor:
+def embed(backbone: PreTrainedModel, ids: Tensor) -> Tensor:
     """Return the embeddings that the backbone would make of `ids`."""
     encoder = backbone.get_encoder() if backbone.config.is_encoder_decoder else backbone
     return encoder.get_input_embeddings()(ids) * getattr(encoder, "embed_scale", 1)
 
 
-def encode(backbone: Any, source: Tensor, mask: Tensor) -> Tensor:
+def encode(backbone: PreTrainedModel, source: Tensor, mask: Tensor) -> Tensor:
     """Return the last states of the embeddings `source` alone."""
     if backbone.config.is_encoder_decoder:
         return backbone.get_encoder()(inputs_embeds=source, attention_mask=mask).last_hidden_state
@@ -53,8 +53,14 @@ def encode(backbone: Any, source: Tensor, mask: Tensor) -> Tensor:
 
 
 def read(
-    backbone: Any, source: Tensor, mask: Tensor, target: Tensor, *, attention: bool = False, cache: bool = False
-) -> Reading:
+    backbone: PreTrainedModel,
+    source: Tensor,
+    mask: Tensor,
+    target: Tensor,
+    *,
+    attention: bool = False,
+    cache: bool = False,
+) -> Seq2SeqStates:
     """Read the embeddings `source` and `target`, both padded on the right. The target is causal, so needs no mask.
 
     Args:
@@ -64,34 +70,38 @@ def read(
     mask = mask.bool()
     if backbone.config.is_encoder_decoder:
         states = encode(backbone, source, mask)
-        return decode(backbone, Reading(mask, states, target), target, attention=attention, cache=cache)
+        return decode(backbone, Seq2SeqStates(mask, states, target), target, attention=attention, cache=cache)
     store = DynamicCache() if cache else None
     states, weights = _read_joined(backbone, torch.cat([source, target], 1), mask, store, attention)
     width = mask.size(1)
-    return Reading(mask, states[:, :width], states[:, width:], None if weights is None else weights[:, width:], store)
+    return Seq2SeqStates(
+        mask, states[:, :width], states[:, width:], None if weights is None else weights[:, width:], store
+    )
 
 
-def read_on(backbone: Any, reading: Reading, target: Tensor) -> Reading:
-    """Continue the target of a reading that has a cache."""
-    attention = reading.attention is not None
+def read_on(backbone: PreTrainedModel, so_far: Seq2SeqStates, target: Tensor) -> Seq2SeqStates:
+    """Continue the target of states that have a cache."""
+    attention = so_far.attention is not None
     if backbone.config.is_encoder_decoder:
-        return decode(backbone, reading, target, attention=attention, cache=True)
-    states, weights = _read_joined(backbone, target, reading.mask, reading.cache, attention)
-    return replace(reading, target=states, attention=weights)
+        return decode(backbone, so_far, target, attention=attention, cache=True)
+    states, weights = _read_joined(backbone, target, so_far.mask, so_far.cache, attention)
+    return replace(so_far, target=states, attention=weights)
 
 
-def decode(backbone: Any, reading: Reading, target: Tensor, *, attention: bool = False, cache: bool = False) -> Reading:
-    """Run an encoder-decoder's decoder on `target`, after whatever is in the reading's cache."""
+def decode(
+    backbone: PreTrainedModel, so_far: Seq2SeqStates, target: Tensor, *, attention: bool = False, cache: bool = False
+) -> Seq2SeqStates:
+    """Run an encoder-decoder's decoder on `target`, after whatever is in the states' cache."""
     output = backbone.get_decoder()(
         inputs_embeds=target,
-        encoder_hidden_states=reading.source,
-        encoder_attention_mask=reading.mask,
-        cache=reading.cache,
+        encoder_hidden_states=so_far.source,
+        encoder_attention_mask=so_far.mask,
+        cache=so_far.cache,
         use_cache=cache,
         output_attentions=attention,
     )
-    weights = _to_source(output.cross_attentions[-1], reading.mask) if attention else None
-    return replace(reading, target=output.last_hidden_state, attention=weights, cache=output.cache)
+    weights = _to_source(output.cross_attentions[-1], so_far.mask) if attention else None
+    return replace(so_far, target=output.last_hidden_state, attention=weights, cache=output.cache)
 
 
 def standardise(states: Tensor, source: Tensor, mask: Tensor) -> Tensor:
@@ -109,7 +119,7 @@ def standardise(states: Tensor, source: Tensor, mask: Tensor) -> Tensor:
 
 
 def _read_joined(
-    backbone: Any, embeddings: Tensor, mask: Tensor, cache: Any, attention: bool
+    backbone: PreTrainedModel, embeddings: Tensor, mask: Tensor, cache: Cache | None, attention: bool
 ) -> tuple[Tensor, Tensor | None]:
     """Run an encoder on the part of [source, target] that follows what is in `cache`."""
     done = 0 if cache is None else cache.get_seq_length()

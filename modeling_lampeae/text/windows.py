@@ -54,18 +54,20 @@ class WordTokenizer:
 
 @dataclass(frozen=True)
 class Window:
-    """The tokens around one trigger, between an opening and a closing one.
+    """The tokens around one trigger, between those that open and close the input.
 
     Attributes:
         units: the character offsets of each stretch that a span may start or end with.
         first: each unit's first position in `ids`.
         last: each unit's last position in `ids`.
+        trigger: the positions of the markers around the trigger.
     """
 
     ids: list[int]
     units: list[Span]
     first: list[int]
     last: list[int]
+    trigger: Span
 
     def to_tokens(self, start: int, end: int) -> Span:
         """Return the first and last position of the units that overlap the characters `start:end`."""
@@ -123,9 +125,9 @@ class Passage:
         markers = sum(units.start < edge < units.stop for edge in (trigger.start, trigger.stop))
         return self.tokens(units.start, units.stop) + markers * len(self.marker)
 
-    def window(self, trigger: range, width: int, opening: int, closing: int, marked: bool = True) -> Window:
-        """Return the `trigger` with up to `width` tokens on each side, between the two given token ids."""
-        ids, first, last = [opening], [], []
+    def window(self, trigger: range, width: int, opening: Sequence[int], closing: int, marked: bool = True) -> Window:
+        """Return the `trigger` with up to `width` tokens on each side, between the given token ids."""
+        ids, first, last = [*opening], [], []
         marker = self.marker if marked else []
         start, stop = trigger.start, trigger.stop
         while start > 0 and self.tokens(start - 1, trigger.start) <= width:
@@ -140,7 +142,8 @@ class Passage:
             last.append(len(ids) - 1)
             if unit == trigger[-1]:
                 ids += marker
-        return Window([*ids, closing], self.units[start:stop], first, last)
+        markers = first[trigger.start - start] - 1, last[trigger[-1] - start] + 1
+        return Window([*ids, closing], self.units[start:stop], first, last, markers)
 
 
 def position_mask(length: int, positions: Iterable[int]) -> list[bool]:

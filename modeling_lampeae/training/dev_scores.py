@@ -7,7 +7,6 @@ from ..data.records import NOT_IN_PASSAGE, Record, without_events
 from ..data.scores import kept_score, to_log_odds
 from ..evaluation.scoring import Scores, score
 from ..evaluation.scoring.verdicts import judged
-from ..inference.detection import Detector
 from ..inference.extraction import extract
 from .platt_scaling import MIN_EXAMPLES, fit_scores
 
@@ -24,7 +23,7 @@ def dev_scores(model: Any, processor: Any, predicted: list[Record], gold: list[R
     scores = score(predicted, gold, args.protocol, heads=False, triggers=False)
     if processor.config.finds_triggers:
         # Their arguments are not sought: each epoch would need the LLM again.
-        found = Detector(model, processor)(map(without_events, gold), args.eval_batch_size)
+        found = processor.trigger_finder(model, processor.schema)(map(without_events, gold), args.eval_batch_size)
         whole = score(found, processor.schema.respell(gold), args.protocol, heads=False, triggers=True)
         scores |= {name: whole[name] for name in ("trig_i", "trig_c")}
     return scores

@@ -1,17 +1,14 @@
 """Fits the distilled prior to the trained bottleneck's output."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from ..models.lampeae.probes import ProbeGenerator
-from ..models.lampeae.trigger_windows import INPUTS
+from ..models.lampeae.probes import DynamicProbes, summary
+from ..models.lampeae.segments import INPUTS
 from ..models.model import evaluating
-
-logger = logging.getLogger(__name__)
 
 # More events would lengthen every run, and improve the fit little.
 MAX_EVENTS = 4000
@@ -27,13 +24,13 @@ def distil(model: Any, features: Sequence[dict[str, Any]], processor: Any, args:
     rows = sorted(features[:: -(-len(features) // MAX_EVENTS)], key=processor.padded_cost)
     summaries, contexts = [], []
 
-    def note(generator: ProbeGenerator, inputs: tuple[Any, ...]) -> None:
-        _, prior, summary, _ = inputs
-        summaries.append(summary.cpu())
+    def note(generator: DynamicProbes, inputs: tuple[Any, ...]) -> None:
+        encoding, _, prior, *_ = inputs
+        summaries.append(summary(encoding).cpu())
         contexts.append(generator.bottleneck(prior).cpu())
 
     # Under LoRA there are two: the one that is trained, and its original.
-    generators: list[Any] = [module for module in model.modules() if isinstance(module, ProbeGenerator)]
+    generators: list[Any] = [module for module in model.modules() if isinstance(module, DynamicProbes)]
     hooks = [generator.register_forward_pre_hook(note) for generator in generators]
     try:
         with evaluating(model):
@@ -43,18 +40,14 @@ def distil(model: Any, features: Sequence[dict[str, Any]], processor: Any, args:
     finally:
         for hook in hooks:
             hook.remove()
-    weights, explained = fit_low_rank(torch.cat(summaries), torch.cat(contexts), model.config.distilled_size)
+    weights = fit_low_rank(torch.cat(summaries), torch.cat(contexts), model.config.distilled_size)
     for generator in generators:
         generator.student.load_state_dict(weights)
     model.config.distilled = True
-    logger.warning("The distilled prior explains %.0f%% of the context's variance, cross-validated", 100 * explained)
 
 
-def fit_low_rank(inputs: Tensor, targets: Tensor, rank: int) -> tuple[dict[str, Tensor], float]:
-    """Fit `inputs @ down @ up + bias` to `targets` by ridge regression, with the penalty that generalises best.
-
-    Also return the share of the targets' variance that it explains, by generalised cross-validation.
-    """
+def fit_low_rank(inputs: Tensor, targets: Tensor, rank: int) -> dict[str, Tensor]:
+    """Fit `inputs @ down @ up + bias` to `targets` by ridge regression, choosing the penalty by cross-validation."""
     inputs, targets = inputs.double(), targets.double()
     x, y = inputs - inputs.mean(0), targets - targets.mean(0)
     values, vectors = torch.linalg.eigh(x.T @ x)
@@ -71,6 +64,5 @@ def fit_low_rank(inputs: Tensor, targets: Tensor, rank: int) -> tuple[dict[str, 
         error = (y @ up.T - x @ down).square().sum() / free**2 + (y - y @ up.T @ up).square().sum()
         return float(error), down, up
 
-    error, down, up = min(map(fit, _PENALTIES), key=lambda result: result[0])
-    weights = {"down": down, "up": up, "bias": targets.mean(0) - inputs.mean(0) @ down @ up}
-    return weights, max(1 - error / max(float(y.square().sum()), 1e-12), 0)
+    _, down, up = min(map(fit, _PENALTIES), key=lambda result: result[0])
+    return {"down": down, "up": up, "bias": targets.mean(0) - inputs.mean(0) @ down @ up}

@@ -18,14 +18,16 @@ def finished_model(trainer: Any, adapter_folder: Path | None = None) -> Any:
     """Return a merged copy of the trainer's model, and record in the config how it was trained and what it scores."""
     args, trained = trainer.args, trainer.model
     config = trained.config
-    if trainer.state.global_step:
+    # Fitting takes minutes, so it is done once for the same weights.
+    outdated = trained.forget_outdated_fits() or (trainer.state.global_step and config.provenance is None)
+    if outdated:
         config.forget_fits()
         distil(trained, trainer.train_dataset, trainer.processing_class, args)
     # Making the copy draws random numbers, which must not change a run that goes on.
     with torch.random.fork_rng(devices=[]):
         model = plain_copy(trained, adapter_folder)
     model.config = config
-    if trainer.state.global_step:
+    if outdated:
         # Dev is read again, in full precision, so that settings and figures are those of the saved weights.
         dev = trainer.eval_dataset
         scores = None if dev is None else fit_on_dev(model.to(args.device), trainer.processing_class, dev, args)

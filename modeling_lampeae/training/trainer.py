@@ -21,7 +21,6 @@ from ..evaluation.scoring import score
 from ..hub.push import check_publishable, push
 from ..inference.extraction import extract
 from ..models.lampeae.prior import release_llm
-from ..models.lampeae.probes import Bottleneck
 from ..models.processor import ExtractorProcessor
 from .arguments import LampeaeTrainingArguments
 from .batch_order import LengthSampler
@@ -75,6 +74,7 @@ class LampeaeTrainer(Trainer):
         if args.learning_rate is None:
             args.learning_rate = 5e-4 if isinstance(model, PeftModel) else 3e-5
         if train_dataset is not None:
+            model.config.provenance = None
             model.config.forget_fits()
         # The trainer's own copy, so that the user's processor does not write to the cache.
         processor: Any = type(processing_class)(processing_class.tokenizer, model.config)
@@ -93,9 +93,6 @@ class LampeaeTrainer(Trainer):
         if args.num_train_epochs is None:
             epochs = math.ceil(_EVENTS_SEEN / max(len(features), 1))
             args.num_train_epochs = min(max(epochs, _MIN_EPOCHS), _MAX_EPOCHS)
-        for module in model.modules():
-            if isinstance(module, Bottleneck) and features and not module.fitted:
-                module.fit(torch.stack([row["prior"] for row in features]))
         if args.use_cpu and args.bf16:
             # On a CPU the fused kernel's backward pass in bfloat16 is several times slower than plain products.
             model.backbone.set_attn_implementation("eager")
@@ -124,7 +121,7 @@ class LampeaeTrainer(Trainer):
             processor.prior.fill(share, progress=args.should_log and not args.disable_tqdm)
             args.distributed_state.wait_for_everyone()
         features = processor.featurize(instances)
-        processor.add_scans(features, train)
+        processor.add_training_inputs(features, train)
         release_llm()
         return features
 

@@ -89,7 +89,10 @@ def test_scores_follow_the_calibration_until_the_model_trains_again(trained):
     config.calibration = [0.1, -1.0]
     best = model(**extractor.processor(RECORDS[0])).probabilities.max().logit()
     assert max(scores_of(extractor(RECORDS[:1]))) == pytest.approx((0.1 * best - 1).sigmoid().item(), abs=1e-3)
+    before = config.to_dict()
     model.train()(**extractor.processor(TRIGGERED))
+    assert config.to_dict() == before
+    extractor(RECORDS[0])
     assert (config.calibration, config.threshold, config.prior) == (None, 0.5, "distilled")
 
 
@@ -97,11 +100,11 @@ def test_a_low_rank_map_is_recovered_and_noise_is_not_believed():
     torch.manual_seed(0)
     inputs = torch.randn(600, 20) + 3
     targets = inputs @ torch.randn(20, 3) @ torch.randn(3, 10) + 5
-    weights, explained = fit_low_rank(inputs[:500], targets[:500], 3)
+    weights = fit_low_rank(inputs[:500], targets[:500], 3)
     predicted = inputs[500:].double() @ weights["down"] @ weights["up"] + weights["bias"]
     torch.testing.assert_close(predicted.float(), targets[500:], atol=0.1, rtol=0)
-    assert explained > 0.99
-    assert fit_low_rank(inputs[:30], torch.randn(30, 10), 3)[1] < 0.2
+    noise = fit_low_rank(inputs[:30], torch.randn(30, 10), 3)
+    assert (inputs[500:].double() @ noise["down"] @ noise["up"]).std(0).max() < 0.3
 
 
 @pytest.mark.parametrize("part", ["", "adapter"])

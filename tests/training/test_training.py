@@ -34,7 +34,7 @@ def test_train_writes_merged_weights_an_adapter_and_a_card(trained, extractor):
     adapter = load(trained / "adapter", device="cpu")
     torch.testing.assert_close(adapter.model.state_dict(), extractor.model.state_dict(), rtol=0, atol=0)
     assert adapter(RECORDS) == extractor(RECORDS)
-    assert extractor.model.head.probes.bottleneck.fitted
+    assert extractor.model.head.probes.bottleneck.mean.any()
     assert "| Dev Arg-C (strict) | 100.0 |" in (trained / "README.md").read_text()
     assert spans_of(load(trained / "checkpoint-120")(RECORDS)) == spans_of(RECORDS)
 

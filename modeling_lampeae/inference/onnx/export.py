@@ -39,7 +39,7 @@ class _Method(nn.Module):
 
 
 def export(model: Any, processor: Any, folder: Path) -> None:
-    """Write `forward.onnx` into `folder` and, if the model has a trigger head, `trigger_logits.onnx`."""
+    """Write `forward.onnx` into `folder` and, if the model has a trigger head, `trigger_outputs.onnx`."""
     calibration, checks = sample_rows(processor, CALIBRATION), sample_rows(processor, CHECKS)
     for name, rows in checks.items():
         method, file = _Method(model, name).eval(), folder / f"{name}.onnx"

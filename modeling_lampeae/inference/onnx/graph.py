@@ -21,7 +21,7 @@ onnxruntime.disable_telemetry_events()
 
 # What the second axis of each padded input counts.
 AXES = {
-    **dict.fromkeys(("input_ids", "attention_mask", "start_mask", "end_mask", "scan_ids", "scan_mask"), "tokens"),
+    **dict.fromkeys(("input_ids", "attention_mask", "start_mask", "end_mask", "segment_ids", "segment_mask"), "tokens"),
     **dict.fromkeys(("prompt_ids", "prompt_slots"), "prompt"),
     "slot_roles": "slots",
 }
@@ -74,8 +74,8 @@ class Graph:
 
 
 def _lengths(row: dict[str, np.ndarray]) -> dict[str, int]:
-    if "scan_mask" in row:
-        return {"tokens": _end(row["scan_mask"])}
+    if "segment_mask" in row:
+        return {"tokens": _end(row["segment_mask"])}
     # The prompt is read from left to right, so nothing after its last slot matters.
     real = {"tokens": row["attention_mask"], "prompt": row["prompt_slots"] >= 0, "slots": row["slot_roles"] >= 0}
     return {axis: _end(mask) for axis, mask in real.items()}

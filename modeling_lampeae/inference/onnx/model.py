@@ -15,7 +15,7 @@ from .graph import Graph
 
 
 class OnnxModel(nn.Module):
-    """LAMPEAE's `forward` and `trigger_logits`, from the graphs in `folder`. It holds no torch weights."""
+    """LAMPEAE's `forward` and `trigger_outputs`, from the graphs in `folder`. It holds no torch weights."""
 
     device = torch.device("cpu")
     dtype = torch.int8
@@ -47,10 +47,13 @@ class OnnxModel(nn.Module):
         """Take the processor's batch. There is no loss, even with labels."""
         return ArgumentExtractionOutput(**self.graphs["forward"](batch))
 
-    def trigger_logits(self, **batch: Tensor) -> Tensor:
-        if "trigger_logits" not in self.graphs:
+    def trigger_outputs(self, **batch: Tensor) -> Tensor:
+        if "trigger_outputs" not in self.graphs:
             raise LampeaeError("this model has no trigger head")
-        return self.graphs["trigger_logits"](batch)["trigger_logits"]
+        return self.graphs["trigger_outputs"](batch)["trigger_outputs"]
+
+    def forget_outdated_fits(self) -> bool:
+        return False
 
     def can_generate(self) -> bool:
         return False

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...data.errors import LampeaeError
 from ...data.records import check_records, from_marked_text
-from ...models.lampeae.trigger_windows import collate_scans
+from ...models.lampeae.segments import segments
 
 _WINDOW = 32
 CALIBRATION = (
@@ -55,6 +55,6 @@ def sample_rows(processor: Any, sentences: Sequence[str]) -> dict[str, list[dict
     records = check_records([from_marked_text(*pair) for pair in named])
     rows = {"forward": [dict(processor.collate([row])) for row in processor.encode(records, labels=False)]}
     if config.finds_triggers:
-        scans = (scan for record in records for scan in processor.scans(processor.passage(record)))
-        rows["trigger_logits"] = [collate_scans([scan.features()], processor.tokenizer.pad_token_id) for scan in scans]
+        parts = (part for record in records for part in segments(processor.passage(record), *processor.edge_tokens))
+        rows["trigger_outputs"] = [processor.pad([part.features()], part.features()) for part in parts]
     return rows

@@ -19,6 +19,8 @@ class LampeaeConfig(ExtractorConfig):
     """Configures `LampeaeForArgumentExtraction` and `LampeaeProcessor`. `ExtractorConfig` has the other attributes.
 
     Attributes:
+        reader: the first stage. "decoder" reads the prompt in the backbone's decoder.
+        selector: the last stage. "slots" gives each slot one span or none.
         token_states: "encoder", or "decoder" to pass the text through the decoder too, as PAIE does.
         anchors: "dynamic", or "static" for PAIE's architecture, which needs no LLM.
         prior: where extraction gets an event's context from: the "llm", or the network "distilled" from it.
@@ -62,6 +64,8 @@ class LampeaeConfig(ExtractorConfig):
         "trigger_loss",
     ]
 
+    reader: str = "decoder"
+    selector: str = "slots"
     token_states: str = "encoder"
     anchors: str = "dynamic"
     prior: str = "llm"
@@ -103,8 +107,23 @@ class LampeaeConfig(ExtractorConfig):
         return self.uses_prior and self.prior == "llm"
 
     @property
+    def trigger_head(self) -> str | None:
+        """The kind of trigger head: "fixed" for an output per type, or None."""
+        return "fixed" if self.trigger_types else None
+
+    @property
     def finds_triggers(self) -> bool:
-        return bool(self.trigger_types)
+        return self.trigger_head is not None
+
+    @property
+    def loss_weights(self) -> dict[str, float]:
+        """The weight of each term of the objective (Eq. 15). A model has only the terms of its own stages."""
+        return {
+            "span_loss": 1.0,
+            "orthogonality_loss": self.orthogonality_weight,
+            "magnitude_loss": self.magnitude_weight,
+            "trigger_loss": self.trigger_weight,
+        }
 
     @property
     def prior_source(self) -> tuple[str, str | None]:
@@ -127,6 +146,8 @@ class LampeaeConfig(ExtractorConfig):
 
     def check(self) -> None:
         super().check()
+        self._check_choice("reader", "decoder")
+        self._check_choice("selector", "slots")
         self._check_choice("token_states", "encoder", "decoder")
         self._check_choice("anchors", "dynamic", "static")
         self._check_choice("prior", "llm", "distilled")

@@ -1,4 +1,4 @@
-"""LAMPEAE: span selection, with role queries that an LLM's prior reshapes."""
+"""LAMPEAE: a reader gives each role an anchor, probes reshape the anchors, and a selector turns them into spans."""
 
 import os
 from dataclasses import dataclass
@@ -12,15 +12,13 @@ from transformers.utils import ModelOutput
 from ...data.errors import LampeaeError
 from ...hub.download import LLM, load_base, pin_revision
 from ..model import ExtractorModel
-from ..seq2seq import decode, embed, encode, read, standardise
 from .config import DEFAULT_PRIOR, DISTILLED_SIZE, LampeaeConfig
-from .losses import magnitude_loss, orthogonality_loss, span_loss
-from .probes import Bottleneck, DistilledPrior, ProbeGenerator, ZeroLinear
-from .selectors import MASKED, SpanSelector, best_spans, span_probabilities, uncertainty
-from .trigger_head import TriggerHead, trigger_loss
+from .probes import PROBES, ZeroLinear
+from .readers import READERS, Encoding, masked_mean
+from .slot_selector import SlotSelector
+from .triggers import TRIGGER_HEADS, Segments
 
-# About the deviation of BART's token states, which the selector's first weights suit.
-_TOKEN_SCALE = 0.25
+SELECTORS = {"slots": SlotSelector}
 
 
 @dataclass
@@ -30,8 +28,8 @@ class ArgumentExtractionOutput(ModelOutput):
     Attributes:
         loss: the whole objective (Eq. 15), if labels were passed.
         spans: (batch, slots, 2), the first and last position of each slot's best span.
-        scores: (batch, slots), the sigmoid of `log_odds`; 0 for padding.
-        log_odds: (batch, slots), the best span's log-probability less that of "empty".
+        scores: the sigmoid of `log_odds`; 0 for padding.
+        log_odds: those of each of the `spans`, against its slot being empty.
         probabilities: (batch, slots), the best span's own, from which a calibration makes the records' scores.
         start_logits: (batch, slots, tokens).
         end_logits: (batch, slots, tokens).
@@ -39,7 +37,7 @@ class ArgumentExtractionOutput(ModelOutput):
         span_loss: Eq. 12.
         orthogonality_loss: Eq. 13, before its weight; with dynamic anchors.
         magnitude_loss: Eq. 14, before its weight; with dynamic anchors.
-        trigger_loss: that of the batch's scans, per event and before its weight; with a trigger head.
+        trigger_loss: that of the batch's segments, per event and before its weight; with a trigger head.
     """
 
     loss: Tensor | None = None
@@ -56,38 +54,23 @@ class ArgumentExtractionOutput(ModelOutput):
     trigger_loss: Tensor | None = None
 
 
-def _mean(states: Tensor, mask: Tensor) -> Tensor:
-    """Average (batch, n, size) where `mask` (batch, n) is true."""
-    weights = mask.float()[:, None]
-    return (weights @ states.float())[:, 0] / weights.sum(-1).clamp(min=1)
-
-
 class LampeaeHead(nn.Module):
-    """Every layer that the backbone lacks."""
+    """Every layer that the backbone lacks, in one module so that LoRA can train them all by one name."""
 
     def __init__(self, config: LampeaeConfig, size: int) -> None:
         super().__init__()
-        self.selector = SpanSelector(size)
-        self.probes = ProbeGenerator(config, size) if config.uses_prior else None
-        types = config.trigger_types
-        self.triggers = TriggerHead(size, len(types), config.head_dropout) if types else None
-
-    def forward(
-        self, anchors: Tensor, tokens: Tensor, boundaries: Tensor, prior: Tensor | None, summary: Tensor
-    ) -> tuple[Tensor, Tensor | None, Tensor | None, Tensor | None]:
-        """Return the logits (batch, 2, slots, tokens) and, with dynamic anchors, probes, displacement and gate."""
-        if self.probes is None:
-            return self.selector(anchors, tokens, boundaries), None, None, None
-        anchors = anchors.to(self.selector.start.dtype)
-        at_rest = self.probes.norm(anchors)
-        with torch.no_grad():
-            doubt = uncertainty(self.selector(at_rest, tokens, boundaries), boundaries)
-        probes, gate = self.probes(anchors, prior, summary, doubt)
-        return self.selector(probes, tokens, boundaries), probes, probes - at_rest, gate
+        self.selector = SELECTORS[config.selector](size)
+        self.probes = PROBES[config.anchors](config, size)
+        self.triggers = TRIGGER_HEADS[config.trigger_head](config, size)
 
 
 class LampeaeForArgumentExtraction(ExtractorModel):
-    """Finds the arguments of a batch of events. Start a new one with `from_backbone`."""
+    """Finds the arguments of a batch of events. Start a new one with `from_backbone`.
+
+    Example:
+        batch = processor(records)
+        processor.decode(model(**batch), records)
+    """
 
     config: LampeaeConfig
     config_class = LampeaeConfig
@@ -95,6 +78,7 @@ class LampeaeForArgumentExtraction(ExtractorModel):
 
     def __init__(self, config: LampeaeConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config, backbone)
+        self.reader = READERS[config.reader](config)
         self.head = LampeaeHead(config, self.backbone.config.hidden_size)
         self.post_init()
 
@@ -114,23 +98,12 @@ class LampeaeForArgumentExtraction(ExtractorModel):
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
-        if isinstance(module, ZeroLinear):
-            initialization.zeros_(module.weight)
+        if isinstance(module, nn.Linear):
+            deviation = 0.0 if isinstance(module, ZeroLinear) else module.in_features**-0.5
+            initialization.normal_(module.weight, std=deviation)
             initialization.zeros_(module.bias)
-        elif isinstance(module, nn.Linear):
-            initialization.normal_(module.weight, std=module.in_features**-0.5)
-            initialization.zeros_(module.bias)
-        elif isinstance(module, SpanSelector):
-            initialization.uniform_(module.start, 0, 0.2)
-            initialization.uniform_(module.end, 0, 0.2)
-        elif isinstance(module, Bottleneck):
-            initialization.zeros_(module.mean)
-            initialization.ones_(module.scale)
-        elif isinstance(module, DistilledPrior):
-            for buffer in module.buffers():
-                initialization.zeros_(buffer)
-        elif isinstance(module, ProbeGenerator):
-            initialization.constant_(module.step_size, self.config.step_size)
+        elif hasattr(module, "start_weights"):
+            module.start_weights()
         else:
             super()._init_weights(module)
 
@@ -140,99 +113,56 @@ class LampeaeForArgumentExtraction(ExtractorModel):
         attention_mask: Tensor,
         start_mask: Tensor,
         end_mask: Tensor,
-        prompt_ids: Tensor,
+        trigger_span: Tensor,
         prompt_slots: Tensor,
         slot_roles: Tensor,
+        prompt_ids: Tensor | None = None,
         prior: Tensor | None = None,
+        prior_statistics: Tensor | None = None,
         labels: Tensor | None = None,
-        scan_ids: Tensor | None = None,
-        scan_mask: Tensor | None = None,
-        scan_targets: Tensor | None = None,
+        segment_ids: Tensor | None = None,
+        segment_mask: Tensor | None = None,
+        segment_labels: Tensor | None = None,
     ) -> ArgumentExtractionOutput:
-        """Select a span for every slot of every event.
+        """Select the spans of every role of every event. Each input has a row per event.
 
         Args:
             input_ids: (batch, tokens), the window with its marked trigger. Position 0 stands for "empty".
             attention_mask: (batch, tokens).
             start_mask: (batch, tokens), true where a span may start.
             end_mask: (batch, tokens), true where a span may end.
-            prompt_ids: (batch, prompt), padded on the right.
-            prompt_slots: (batch, prompt), the slot that each token names, or -1.
+            trigger_span: (batch, 2), the positions of the markers around the trigger.
+            prompt_slots: (batch, prompt), the slot that each token of the prompt names, or -1.
             slot_roles: (batch, slots), each slot's role within its event, or -1 for padding.
+            prompt_ids: (batch, prompt), padded on the right.
             prior: (batch, prior_size), the LLM's last state (Eq. 5). A distilled prior needs none.
+            prior_statistics: (batch, 2, prior_size), the mean and scale of `prior` over the training set.
             labels: (batch, gold, 3), each gold span's role, first and last position; -100 for padding.
-            scan_ids: (scans, tokens), unmarked windows from which the trigger head learns.
-            scan_mask: (scans, tokens); 2 for a word's first token that is scored, 1 for context, 0 for padding.
-            scan_targets: (scans, n, 2), as `trigger_loss` takes them.
+            segment_ids: (batch, segments, tokens). `Segments` describes this and the following inputs.
         """
-        # A model that trains through its distilled prior goes on suiting it.
-        self._note_training(labels, keep_distilled=prior is None)
         if prior is None and self.config.reads_llm:
             raise LampeaeError("dynamic anchors need `prior`, the LLM's vectors; LampeaeProcessor supplies them")
-        backbone = self.backbone
-        reading = read(backbone, embed(backbone, input_ids), attention_mask, embed(backbone, prompt_ids))
-        tokens, prompt = reading.source, reading.target
-        if not backbone.config.is_encoder_decoder:
-            prompt = standardise(prompt, tokens, reading.mask)
-            tokens = _TOKEN_SCALE * standardise(tokens, tokens, reading.mask)
-        elif self.config.token_states == "decoder":
-            # The decoder reads its input one step late, behind a start token such as the prompt's first.
-            late = torch.cat([prompt_ids[:, :1], input_ids[:, :-1]], 1)
-            tokens = decode(backbone, reading, embed(backbone, late)).target
-
+        head, mask = self.head, attention_mask.bool()
+        self.note_training(labels, read_llm=prior is not None)
+        tokens, prompt = self.reader(self.backbone, input_ids, mask, prompt_ids)
         # The head is small, and half precision would blur its logits.
         with torch.autocast(input_ids.device.type, enabled=False):
             slots = torch.arange(slot_roles.size(1), device=slot_roles.device)
-            named = (prompt_slots[:, None] == slots[:, None]).float()
-            anchors = named @ prompt.float() / named.sum(-1, keepdim=True).clamp(min=1)
+            anchors = masked_mean(prompt, prompt_slots[:, None] == slots[:, None])
             boundaries = torch.stack([start_mask, end_mask], 1).bool()
-            summary = torch.cat([_mean(tokens, reading.mask), _mean(anchors, slot_roles >= 0)], -1)
-            logits, probes, displacement, gate = self.head(anchors, tokens, boundaries, prior, summary)
-            spans, log_odds = best_spans(logits.detach(), self.config.max_span)
-            log_odds = log_odds.masked_fill(slot_roles < 0, MASKED)
-            losses = {} if labels is None else self._losses(logits, probes, displacement, slot_roles, labels)
-        if losses and self.config.finds_triggers:
-            detection = self._trigger_loss(scan_ids, scan_mask, scan_targets) / len(input_ids)
-            losses.update(loss=losses["loss"] + self.config.trigger_weight * detection, trigger_loss=detection.detach())
-        return ArgumentExtractionOutput(
-            spans=spans,
-            scores=log_odds.sigmoid(),
-            log_odds=log_odds,
-            probabilities=span_probabilities(logits.detach(), spans),
-            start_logits=logits[:, 0],
-            end_logits=logits[:, 1],
-            gate=gate,
-            **losses,
-        )
+            encoding = Encoding(tokens, mask, boundaries, trigger_span, anchors, slot_roles)
+            probes, outputs = head.probes(encoding, head.selector.uncertainty, prior, prior_statistics, labels)
+            outputs |= head.selector(probes, encoding, self.config.max_span, labels)
+        if labels is not None:
+            segments = Segments(segment_ids, segment_mask, segment_labels)
+            outputs |= head.triggers.losses(self.trigger_outputs, segments, len(labels))
+            weights = {name: weight for name, weight in self.config.loss_weights.items() if name in outputs}
+            outputs["loss"] = sum(weight * outputs[name] for name, weight in weights.items())
+            outputs |= {name: outputs[name].detach() for name in weights}
+        return ArgumentExtractionOutput(scores=outputs["log_odds"].sigmoid(), **outputs)
 
-    def trigger_logits(self, scan_ids: Tensor, scan_mask: Tensor) -> Tensor:
-        """Return the trigger head's logits, (scans, tokens, types + 1)."""
-        if self.head.triggers is None:
-            raise LampeaeError("this model has no trigger head")
-        tokens = encode(self.backbone, embed(self.backbone, scan_ids), scan_mask.bool())
-        if not self.backbone.config.is_encoder_decoder:
-            tokens = standardise(tokens, tokens, scan_mask.bool())
-        with torch.autocast(scan_ids.device.type, enabled=False):
+    def trigger_outputs(self, segment_ids: Tensor, segment_mask: Tensor) -> Tensor:
+        """Return the trigger head's outputs (segments, tokens, n) for unmarked text."""
+        tokens = self.reader.text_alone(self.backbone, segment_ids, segment_mask.bool())
+        with torch.autocast(segment_ids.device.type, enabled=False):
             return self.head.triggers(tokens)
-
-    def _trigger_loss(self, ids: Tensor | None, mask: Tensor | None, targets: Tensor | None) -> Any:
-        if ids is None or mask is None or targets is None:
-            # Several processes need a gradient for every weight in every step, even one without a scan.
-            head: Any = self.head.triggers
-            return sum(0 * weight.float().sum() for weight in head.parameters())
-        return trigger_loss(self.trigger_logits(ids, mask), mask, targets)
-
-    def _losses(
-        self, logits: Tensor, probes: Tensor | None, displacement: Tensor | None, slot_roles: Tensor, labels: Tensor
-    ) -> dict[str, Tensor]:
-        span = span_loss(logits, slot_roles, labels)
-        if probes is None or displacement is None:
-            return {"loss": span, "span_loss": span.detach()}
-        orthogonality = orthogonality_loss(probes, slot_roles)
-        magnitude = magnitude_loss(displacement, slot_roles, self.config.magnitude_radius)
-        return {
-            "loss": span + self.config.orthogonality_weight * orthogonality + self.config.magnitude_weight * magnitude,
-            "span_loss": span.detach(),
-            "orthogonality_loss": orthogonality.detach(),
-            "magnitude_loss": magnitude.detach(),
-        }

@@ -1,9 +1,22 @@
-"""The hypernetwork that turns static anchors into an event's own probes."""
+"""The second stage: static anchors are used as they are, or a hypernetwork turns them into an event's own probes."""
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from transformers import initialization
 
 from .config import LampeaeConfig
+from .probe_losses import magnitude_loss, orthogonality_loss
+from .readers import Encoding, masked_mean
+
+
+def prior_statistics(priors: Tensor) -> Tensor:
+    """Return the mean and the scale (2, prior_size) of a training set's `priors` (events, prior_size)."""
+    mean = priors.mean(0)
+    # One scale for all features: with few events, a feature's own deviation can be near zero.
+    deviation = (priors - mean).square().mean().sqrt().item()
+    return torch.stack([mean, torch.full_like(mean, deviation if deviation > 1e-3 else 1.0)])
 
 
 class Bottleneck(nn.Module):
@@ -23,17 +36,16 @@ class Bottleneck(nn.Module):
         self.projection = nn.Linear(prior_size, size)
         self.norm = nn.LayerNorm(size)
 
-    @property
-    def fitted(self) -> bool:
-        return bool(self.mean.any())
+    def start_weights(self) -> None:
+        initialization.zeros_(self.mean)
+        initialization.ones_(self.scale)
 
     @torch.no_grad()
-    def fit(self, priors: Tensor) -> None:
-        """Take the statistics from `priors` (events, prior_size)."""
-        self.mean.copy_(priors.mean(0))
-        # One scale for all features: with few events, a feature's own deviation can be near zero.
-        deviation = (priors - priors.mean(0)).square().mean().sqrt()
-        self.scale.fill_(deviation.item() if deviation > 1e-3 else 1.0)
+    def fit(self, statistics: Tensor) -> None:
+        """Take over the `prior_statistics` of a training set, unless the weights were trained with others."""
+        if not self.mean.any():
+            self.mean.copy_(statistics[0])
+            self.scale.copy_(statistics[1])
 
     def forward(self, prior: Tensor) -> Tensor:
         standard = ((prior - self.mean) / self.scale).to(self.projection.weight.dtype)
@@ -55,6 +67,10 @@ class DistilledPrior(nn.Module):
         self.register_buffer("down", torch.zeros(2 * size, hidden))
         self.register_buffer("up", torch.zeros(hidden, size))
         self.register_buffer("bias", torch.zeros(size))
+
+    def start_weights(self) -> None:
+        for buffer in self.buffers():
+            initialization.zeros_(buffer)
 
     def forward(self, summary: Tensor) -> Tensor:
         """From (batch, 2 * size), the means of an event's token states and of its anchors, to (batch, size)."""
@@ -99,11 +115,22 @@ class CrossAttention(nn.Module):
         return self.output(weights @ values)
 
 
-class ProbeGenerator(nn.Module):
+class StaticProbes(nn.Module):
+    """Uses each anchor as it is, as PAIE does."""
+
+    def __init__(self, config: LampeaeConfig, size: int) -> None:
+        super().__init__()
+
+    def forward(self, encoding: Encoding, *unused: object) -> tuple[Tensor, dict[str, Tensor]]:
+        return encoding.anchors, {}
+
+
+class DynamicProbes(nn.Module):
     """Moves each anchor along a direction that depends on the prior (Eq. 7 to 9)."""
 
     def __init__(self, config: LampeaeConfig, size: int) -> None:
         super().__init__()
+        self.first_step_size, self.radius = config.step_size, config.magnitude_radius
         self.bottleneck = Bottleneck(config.prior_size, size)
         self.dropout = nn.Dropout(config.head_dropout)
         self.student = DistilledPrior(size, config.distilled_size) if config.distilled_size else None
@@ -113,19 +140,46 @@ class ProbeGenerator(nn.Module):
         self.gate = ZeroLinear(1, 1) if config.gate else None
         self.norm = nn.LayerNorm(size)
 
+    def start_weights(self) -> None:
+        initialization.constant_(self.step_size, self.first_step_size)
+
     def forward(
-        self, anchors: Tensor, prior: Tensor | None, summary: Tensor, uncertainty: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Return the probes (batch, slots, size) and the gate (batch, slots).
+        self,
+        encoding: Encoding,
+        uncertainty: Callable[[Tensor, Encoding], Tensor],
+        prior: Tensor | None,
+        statistics: Tensor | None,
+        labels: Tensor | None,
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return the probes (batch, slots, size), and as further outputs the gate and, with labels, two losses.
 
         Args:
-            anchors: (batch, slots, size).
+            uncertainty: the selector's measure of how unsure it is of each slot's span.
             prior: (batch, prior_size), or None to use the distilled prior.
-            summary: what the distilled prior reads.
-            uncertainty: (batch, slots), of the static anchor's span distribution.
+            statistics: (batch, 2, prior_size), those of the training set.
         """
-        context = self.student(summary) if prior is None and self.student is not None else self.bottleneck(prior)
-        tangent = self.hypernetwork(anchors, self.dropout(context))
-        uncertainty = uncertainty.to(anchors.dtype)[..., None]
-        gate = torch.ones_like(uncertainty) if self.gate is None else self.gate(uncertainty).sigmoid()
-        return self.norm(anchors + gate * self.step_size * tangent), gate[..., 0]
+        if statistics is not None and self.training:
+            self.bottleneck.fit(statistics[0])
+        anchors = encoding.anchors.to(self.step_size.dtype)
+        at_rest = self.norm(anchors)
+        with torch.no_grad():
+            doubt = uncertainty(at_rest, encoding).to(anchors.dtype)[..., None]
+        gate = torch.ones_like(doubt) if self.gate is None else self.gate(doubt).sigmoid()
+        tangent = self.hypernetwork(anchors, self.dropout(self._context(encoding, prior)))
+        probes, outputs = self.norm(anchors + gate * self.step_size * tangent), {"gate": gate[..., 0]}
+        if labels is not None:
+            outputs["orthogonality_loss"] = orthogonality_loss(probes, encoding.slot_roles)
+            outputs["magnitude_loss"] = magnitude_loss(probes - at_rest, encoding.slot_roles, self.radius)
+        return probes, outputs
+
+    def _context(self, encoding: Encoding, prior: Tensor | None) -> Tensor:
+        return self.student(summary(encoding)) if prior is None and self.student else self.bottleneck(prior)
+
+
+def summary(encoding: Encoding) -> Tensor:
+    """Return what the distilled prior reads: the mean of an event's token states, and that of its anchors."""
+    parts = (encoding.tokens, encoding.mask), (encoding.anchors, encoding.slot_roles >= 0)
+    return torch.cat([masked_mean(states, mask[:, None])[:, 0] for states, mask in parts], -1)
+
+
+PROBES = {"static": StaticProbes, "dynamic": DynamicProbes}

@@ -1,35 +1,29 @@
 """From records to LAMPEAE's tensors, and from its spans back to offsets."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
-from transformers import BatchFeature
+from torch import Tensor, nn
+from transformers import BatchFeature, PreTrainedTokenizerBase
 
 from ...data.records import Record, offsets
-from ...data.schema import EventType
+from ...data.schema import EventType, Schema
 from ...data.scores import to_log_odds
 from ...text.windows import Passage, position_mask
-from ...text.words import covering, spell_text
-from ..processor import ExtractorProcessor, Features, Instance
+from ...text.words import covering
+from ..model import MASKED
+from ..processor import ExtractorProcessor, Features, Instance, TriggerFinder
 from .config import LampeaeConfig
+from .detection import Detector
 from .instructions import GENERIC_INSTRUCTION, block_of, block_starts, instruction
 from .prior import Prior, Request
-from .selectors import MASKED
-from .trigger_windows import INPUTS, Scan, collate_scans, gold_triggers, labelled, scans, share_out
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """An event type's prompt: its token ids, the slot that each token names (or -1), and each slot's role."""
-
-    ids: list[int]
-    slots: list[int]
-    roles: list[int]
+from .probes import prior_statistics
+from .prompts import Prompt, decoder_prompt
+from .segments import INPUTS, gold_triggers, labelled, pad_segments, segments, share_out
 
 
 @dataclass(frozen=True)
@@ -48,9 +42,10 @@ class LampeaeProcessor(ExtractorProcessor):
         config: the model's, which holds schema, limits and prior.
     """
 
+    config: LampeaeConfig
     config_class = LampeaeConfig
 
-    def __init__(self, tokenizer: Any, config: Any) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: LampeaeConfig | dict[str, Any]) -> None:
         super().__init__(tokenizer, config)
         self.prior = Prior(*self.config.prior_source)
         self._prompts: dict[str, Prompt] = {}
@@ -71,6 +66,7 @@ class LampeaeProcessor(ExtractorProcessor):
                 # Position 0 stands for "empty".
                 "start_mask": position_mask(len(window.ids), [0, *window.first]),
                 "end_mask": position_mask(len(window.ids), [0, *window.last]),
+                "trigger_span": window.trigger,
                 "prompt_ids": prompt.ids,
                 "prompt_slots": prompt.slots,
                 # One row of padding keeps the shapes of a type without roles, or an event without gold.
@@ -83,23 +79,26 @@ class LampeaeProcessor(ExtractorProcessor):
             rows.append(row)
         return rows
 
-    def scans(self, passage: Passage) -> Iterator[Scan]:
-        """Yield the windows in which a passage's triggers are sought."""
-        return scans(passage, self._opening, self.tokenizer.eos_token_id)
+    def trigger_finder(self, model: nn.Module, schema: Schema) -> TriggerFinder:
+        return Detector(model, self, schema) if self.config.finds_triggers else super().trigger_finder(model, schema)
 
-    def add_scans(self, features: Sequence[Features], gold: Sequence[Record]) -> None:
+    def add_training_inputs(self, features: Sequence[Features], gold: Sequence[Record]) -> None:
         types, found = self.config.trigger_types, list[Features]()
         if types and features:
             for text, triggers in gold_triggers(gold, self.schema, types).items():
                 passage = Passage(text, self._words)
-                found += labelled(passage, self.scans(passage), triggers, len(types))
+                found += labelled(passage, segments(passage, *self.edge_tokens), triggers)
             share_out(found, features)
+        if self.config.reads_llm and features:
+            # They travel with every row, so that any trainer hands them to the model.
+            statistics = prior_statistics(torch.stack([row["prior"] for row in features]))
+            for row in features:
+                row["prior_statistics"] = statistics
 
     def collate(self, features: Sequence[Features]) -> BatchFeature:
-        """Pad `features` to the longest among them. Their scans, however many, make a batch of their own."""
-        shares = (zip(*(row.get(name, ()) for name in INPUTS), strict=True) for row in features)
-        found = [dict(zip(INPUTS, scan, strict=True)) for share in shares for scan in share]
-        return BatchFeature({**super().collate(features), **collate_scans(found, self.tokenizer.pad_token_id)})
+        """Pad `features` to the longest among them. Every tensor has a row per event, so a batch can be split."""
+        batch = super().collate([{name: row[name] for name in row.keys() - INPUTS} for row in features])
+        return BatchFeature({**batch, **pad_segments(features, self._padding)})
 
     @staticmethod
     def padded_cost(features: Features) -> tuple[int, int]:
@@ -129,7 +128,13 @@ class LampeaeProcessor(ExtractorProcessor):
 
     @property
     def _padding(self) -> dict[str, int]:
-        return {**super()._padding, "prompt_slots": -1, "slot_roles": -1, "prior": 0}
+        return {
+            **super()._padding,
+            **dict.fromkeys(("prompt_slots", "slot_roles"), -1),
+            **dict.fromkeys(("trigger_span", "prior", "prior_statistics", "segment_mask"), 0),
+            "segment_ids": self.tokenizer.pad_token_id,
+            "segment_labels": -100,
+        }
 
     def _completer(self, passage: Passage) -> Callable[[Instance], Instance]:
         starts = block_starts(passage.spelt, self.config.prior_block) if self.config.reads_llm else []
@@ -147,13 +152,7 @@ class LampeaeProcessor(ExtractorProcessor):
 
     def _prompt(self, event_type: EventType) -> Prompt:
         if event_type.name not in self._prompts:
-            prompt = Prompt(self._decoder_start, [-1] * len(self._decoder_start), [])
-            for text, role in event_type.prompt_parts():
-                ids = self._words.ids(spell_text(text))
-                prompt.ids.extend(ids)
-                prompt.slots.extend([-1 if role is None else len(prompt.roles)] * len(ids))
-                if role is not None:
-                    prompt.roles.append(role)
+            prompt = decoder_prompt(event_type, self._words, self._decoder_start)
             self._check_length(prompt.ids, f"the prompt of {event_type.name!r} takes")
             self._prompts[event_type.name] = prompt
         return self._prompts[event_type.name]

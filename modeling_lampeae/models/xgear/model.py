@@ -7,7 +7,14 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoModelForMaskedLM, AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel, initialization
+from transformers import (
+    AutoModelForMaskedLM,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    initialization,
+)
 from transformers.utils import ModelOutput
 
 from ...data.schema import Schema
@@ -16,7 +23,7 @@ from ...text.windows import WordTokenizer
 from ...text.words import spell_text
 from ..backbones import load_pretrained, positions
 from ..model import ExtractorModel
-from ..seq2seq import Reading, embed, read, read_on
+from ..seq2seq import Seq2SeqStates, embed, read, read_on
 from .config import XGearConfig
 from .grammar import FreeText, Grammar, Role
 from .search import PADDING, search
@@ -86,7 +93,7 @@ class XGearForArgumentExtraction(ExtractorModel):
         model.output_layer.copy_from(pretrained)
         return model
 
-    def set_schema(self, schema: Schema, tokenizer: Any) -> None:
+    def set_schema(self, schema: Schema, tokenizer: PreTrainedTokenizerBase) -> None:
         """Change the schema, before fine-tuning on it. Roles that it shares with the old one keep their tags."""
         with torch.no_grad():
             old = dict(zip(self.tags.names, zip(self.head.inputs(), self.head.outputs(), strict=True), strict=True))
@@ -97,7 +104,7 @@ class XGearForArgumentExtraction(ExtractorModel):
         self._start_tags(tokenizer, old)
 
     @torch.no_grad()
-    def _start_tags(self, tokenizer: Any, known: dict[str, tuple[Tensor, Tensor]]) -> None:
+    def _start_tags(self, tokenizer: PreTrainedTokenizerBase, known: dict[str, tuple[Tensor, Tensor]]) -> None:
         words, rows = WordTokenizer(tokenizer), []
         for name, description in self.tags.names.items():
             ids = torch.tensor(words.ids(spell_text(description)), device=self.device)
@@ -139,13 +146,13 @@ class XGearForArgumentExtraction(ExtractorModel):
             role_slots: (batch, roles), the most fillers of each role in the template; 0 for padding.
             labels: (batch, steps), the filled template and an end token; -100 for padding.
         """
-        self._note_training(labels)
+        self.note_training(labels)
         choices, loss = self.choices(input_ids, attention_mask), None
         if labels is not None:
             real = labels != PADDING
             target = labels.masked_fill(~real, self.config.eos_token_id)
-            reading = self.read(input_ids, attention_mask, torch.cat([prompt_ids, target[:, :-1]], 1))
-            log_probs = self.log_probs(reading, choices, labels.size(1))
+            so_far = self.read(input_ids, attention_mask, torch.cat([prompt_ids, target[:, :-1]], 1))
+            log_probs = self.log_probs(so_far, choices, labels.size(1))
             likelihood = log_probs.gather(-1, choices.column_of(target)[..., None])[..., 0]
             loss = -((likelihood * real).sum(1) / real.sum(1)).mean()
             if self.training:
@@ -153,14 +160,14 @@ class XGearForArgumentExtraction(ExtractorModel):
         grammars = self._grammars(input_ids, choices, start_mask, end_mask, role_slots)
         return XGearOutput(loss, *self._write(input_ids, attention_mask, prompt_ids, choices, grammars))
 
-    def read(self, input_ids: Tensor, attention_mask: Tensor, target: Tensor, cache: bool = False) -> Reading:
+    def read(self, input_ids: Tensor, attention_mask: Tensor, target: Tensor, cache: bool = False) -> Seq2SeqStates:
         """Run the backbone on the input and on `target`, the output so far."""
         parts = self._embed(input_ids), attention_mask, self._embed(target)
         return read(self.backbone, *parts, attention=self.config.copy_mechanism, cache=cache)
 
-    def read_on(self, reading: Reading, target: Tensor) -> Reading:
-        """Continue a reading that has a cache with more of the output."""
-        return read_on(self.backbone, reading, self._embed(target))
+    def read_on(self, so_far: Seq2SeqStates, target: Tensor) -> Seq2SeqStates:
+        """Continue states that have a cache with more of the output."""
+        return read_on(self.backbone, so_far, self._embed(target))
 
     def choices(self, input_ids: Tensor, attention_mask: Tensor) -> Choices:
         """Return the tokens that the softmax is over."""
@@ -170,23 +177,23 @@ class XGearForArgumentExtraction(ExtractorModel):
             return Choices.of_input(input_ids, attention_mask, self.tags.joiner, words, tags[:, :-1], bias)
         return Choices(input_ids, (words, tags[:, :-1]), bias)
 
-    def log_probs(self, reading: Reading, choices: Choices, steps: int = 1) -> Tensor:
-        """Return the next token's distribution after each of the reading's last `steps`.
+    def log_probs(self, so_far: Seq2SeqStates, choices: Choices, steps: int = 1) -> Tensor:
+        """Return the next token's distribution after each of the states' last `steps`.
 
-        The shape is (batch, steps, choices), or for a reading with several beams an event (batch, beams, choices).
+        The shape is (batch, steps, choices), or for states with several beams an event (batch, beams, choices).
         """
 
         def last(values: Tensor) -> Tensor:
             return values[:, -steps:].reshape(len(choices.columns), -1, values.size(-1))
 
         # Half precision would blur the logits.
-        with torch.autocast(reading.mask.device.type, enabled=False):
-            states = last(reading.target).to(self.dtype)
-            if reading.attention is None or self.head.gate is None:
+        with torch.autocast(so_far.mask.device.type, enabled=False):
+            states = last(so_far.target).to(self.head.outputs.own.dtype)
+            if so_far.attention is None or self.head.gate is None:
                 return choices.log_probs(self.output_layer(states), None, None)
             # Unscaled, Adam's first steps would shut the gate on one side before either has learnt anything.
             gate = self.head.gate(states * states.size(-1) ** -0.5).float()
-            return choices.log_probs(self.output_layer(states), gate, last(reading.attention))
+            return choices.log_probs(self.output_layer(states), gate, last(so_far.attention))
 
     def _embed(self, ids: Tensor) -> Tensor:
         return look_up(ids, self.tags.first, partial(embed, self.backbone), self.head.inputs())
@@ -220,16 +227,16 @@ class XGearForArgumentExtraction(ExtractorModel):
     def _write(
         self, input_ids: Tensor, attention_mask: Tensor, prompt_ids: Tensor, choices: Choices, grammars: list[Any]
     ) -> tuple[Tensor, Tensor]:
-        reading = self.read(input_ids, attention_mask, prompt_ids, cache=True)
+        so_far = self.read(input_ids, attention_mask, prompt_ids, cache=True)
         events = torch.arange(len(input_ids), device=input_ids.device)[:, None]
 
         def step(parents: Tensor, columns: Tensor) -> Tensor:
-            nonlocal reading
+            nonlocal so_far
             if self.config.beams > 1:
-                reading = reading.select((events * (len(reading.mask) // len(events)) + parents).flatten())
-            reading = self.read_on(reading, choices.token_of(columns).view(-1, 1))
-            return self.log_probs(reading, choices)
+                so_far = so_far.select((events * (len(so_far.mask) // len(events)) + parents).flatten())
+            so_far = self.read_on(so_far, choices.token_of(columns).view(-1, 1))
+            return self.log_probs(so_far, choices)
 
         limit = positions(self.backbone.config) - prompt_ids.size(1)
-        columns, scores = search(self.log_probs(reading, choices), step, grammars, self.config.beams, limit)
+        columns, scores = search(self.log_probs(so_far, choices), step, grammars, self.config.beams, limit)
         return choices.token_of(columns.clamp(min=0)).masked_fill(columns == PADDING, PADDING), scores

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from torch import Tensor
+from transformers import PreTrainedTokenizerBase
 
 from ...data.records import NOT_IN_PASSAGE, offsets
 from ...data.scores import to_log_odds
@@ -35,9 +36,10 @@ class XGearProcessor(ExtractorProcessor):
         config: the model's, which holds schema and limits.
     """
 
+    config: XGearConfig
     config_class = XGearConfig
 
-    def __init__(self, tokenizer: Any, config: Any) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: XGearConfig | dict[str, Any]) -> None:
         super().__init__(tokenizer, config)
         self.tags = self.config.build_tags()
 

@@ -80,7 +80,7 @@ def test_other_backbones_agree_on_a_padded_batch(family, settings, build, tmp_pa
         torch.testing.assert_close(found[name][real].softmax(-1), expected[name][real].softmax(-1), atol=0.1, rtol=0)
     torch.testing.assert_close(found.scores, expected.scores, atol=0.1, rtol=0)
     with pytest.raises(LampeaeError, match="no trigger head"):
-        exported.trigger_logits()
+        exported.trigger_outputs()
 
 
 def test_a_result_depends_on_neither_batch_nor_threads(fast, trained, monkeypatch):
@@ -146,7 +146,7 @@ def test_an_adapter_is_fingerprinted_with_its_local_backbone(trained, backbone, 
     assert loading.fingerprint(adapter) != before
 
 
-@pytest.mark.parametrize("name", ["forward.onnx.data", "trigger_logits.onnx", "manifest.json"])
+@pytest.mark.parametrize("name", ["forward.onnx.data", "trigger_outputs.onnx", "manifest.json"])
 def test_a_damaged_entry_is_replaced(name, fast, trained, tmp_path, monkeypatch, caplog):
     good = fast.model.folder
     damaged = shutil.copytree(good, tmp_path / "lampeae/onnx" / good.name) / name

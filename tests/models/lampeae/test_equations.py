@@ -8,8 +8,7 @@ import torch
 from support import RECORDS
 from torch.nn.functional import gelu, layer_norm
 
-from modeling_lampeae.models.lampeae.losses import span_loss
-from modeling_lampeae.models.lampeae.selectors import MASKED, best_spans, span_probabilities
+from modeling_lampeae.models.lampeae.slot_selector import MASKED, best_spans, span_loss, span_probabilities
 
 
 def reference_span_loss(starts, ends, roles, gold):
@@ -100,7 +99,7 @@ def test_the_batched_model_equals_the_literal_one(build, settings):
     for parameter in model.eval().head.parameters():
         parameter.normal_(0, 0.5)
     if model.config.uses_prior:
-        model.head.probes.bottleneck.fit(torch.stack([row["prior"] for row in rows]))
+        model.head.probes.bottleneck.fit(rows[0]["prior_statistics"])
     output = model(**processor.collate(rows))
     expected = [reference_event(model, row) for row in rows]
 

@@ -1,4 +1,4 @@
-"""Finding triggers: scans, the head, the detector, its scores, and the data that can teach it."""
+"""Finding triggers: segments, the head, the detector, its scores, and the data that can teach it."""
 
 import json
 import random
@@ -10,9 +10,9 @@ from transformers import Trainer, TrainingArguments
 
 from modeling_lampeae import ArgumentExtractionPipeline, LampeaeError, load, new_model, score
 from modeling_lampeae.data.records import MAX_CHARACTERS, without_events
-from modeling_lampeae.inference.detection import Detector
-from modeling_lampeae.models.lampeae import trigger_windows as scans
-from modeling_lampeae.models.lampeae.trigger_head import trigger_loss
+from modeling_lampeae.models.lampeae import segments
+from modeling_lampeae.models.lampeae.detection import Detector
+from modeling_lampeae.models.lampeae.triggers import trigger_loss
 from modeling_lampeae.training.holdout import hold_out
 
 GOLD = [
@@ -67,60 +67,63 @@ def test_every_unit_is_scored_once_with_context(build):
     generator = random.Random(0)
     for pieces in (0, 1, 5, 40, 41, 300, 900):
         passage = processor.passage({"id": "0", "text": awkward_text(generator, pieces)})
-        windows = list(processor.scans(passage))
-        assert [unit for scan in windows for unit in scan.core] == list(range(len(passage.units)))
-        for scan in windows:
-            assert [scan.ids[position] for position in scan.positions] == [passage.ids[unit][0] for unit in scan.core]
-            assert scan.positions[0] > 1 or scan.core.start == 0
-            assert len(scan.ids) <= scans.CORE + 2 * scans.MARGIN + 18
+        windows = list(segments.segments(passage, *processor.edge_tokens))
+        assert [unit for segment in windows for unit in segment.core] == list(range(len(passage.units)))
+        for segment in windows:
+            assert [segment.ids[position] for position in segment.positions] == [
+                passage.ids[unit][0] for unit in segment.core
+            ]
+            assert segment.positions[0] > 1 or segment.core.start == 0
+            assert len(segment.ids) <= segments.CORE + 2 * segments.MARGIN + 18
 
 
 def test_no_trigger_is_lost_or_doubled_at_a_seam(build):
     model, processor = build(anchors="static")
     killed, near = (processor.tokenizer.encode(word, add_special_tokens=False)[0] for word in (" killed", " near"))
 
-    def by_word(scan_ids, scan_mask):
-        return torch.stack([scan_ids == killed, scan_ids < 0, scan_ids == near], -1) * 20.0 - 10
+    def by_word(segment_ids, segment_mask):
+        return torch.stack([segment_ids == killed, segment_ids < 0, segment_ids == near], -1) * 20.0 - 10
 
-    model.trigger_logits = by_word
+    model.trigger_outputs = by_word
     generator = random.Random(0)
     parts = [generator.choices(["killed near", "killed", "the", "sailors", "😀"], k=n) for n in (1, 60, 200, 3000)]
     records = [{"id": str(index), "text": " ".join(words)} for index, words in enumerate(parts)]
-    for found, words in zip(Detector(model, processor)(records, 7), parts, strict=True):
+    for found, words in zip(Detector(model, processor, processor.schema)(records, 7), parts, strict=True):
         assert [e["trigger"]["text"] for e in found["events"]] == [word for word in words if "killed" in word]
         assert len(set(triggers_of(found))) == len(found["events"])
 
 
 def test_the_loss_equals_a_literal_reference(build):
     model, processor = build(GOLD, anchors="static")
-    batch = processor(GOLD[-2:])
-    logits = torch.randn(*batch["scan_ids"].shape, 3, generator=torch.Generator().manual_seed(0))
+    padded = processor(GOLD[-2:])
+    batch = {name: padded[name][padded["segment_mask"].any(-1)] for name in segments.INPUTS}
+    logits = torch.randn(*batch["segment_ids"].shape, 3, generator=torch.Generator().manual_seed(0))
     expected = 0
-    for ids, row in zip(batch["scan_ids"].tolist(), logits.sigmoid(), strict=True):
+    for ids, row in zip(batch["segment_ids"].tolist(), logits.sigmoid(), strict=True):
         for gold in GOLD[-2:]:
             passage = processor.passage(gold)
-            (scan,) = processor.scans(passage)
-            if ids[: len(scan.ids)] != scan.ids:
+            (segment,) = segments.segments(passage, *processor.edge_tokens)
+            if ids[: len(segment.ids)] != segment.ids:
                 continue
             spans = {e["type"]: passage.find((e["trigger"]["start"], e["trigger"]["end"])) for e in gold["events"]}
-            for unit, chances in enumerate(row[scan.positions]):
+            for unit, chances in enumerate(row[segment.positions]):
                 for name, chance in zip(model.config.trigger_types, chances, strict=False):
                     expected -= (chance if name in spans and spans[name].start == unit else 1 - chance).log()
                 if unit - 1 in spans[DIE]:
                     expected -= (chances[-1] if unit in spans[DIE] else 1 - chances[-1]).log()
-    torch.testing.assert_close(trigger_loss(logits, batch["scan_mask"], batch["scan_targets"]), expected)
+    torch.testing.assert_close(trigger_loss(logits, batch["segment_mask"], batch["segment_labels"]), expected)
 
 
 def test_records_of_one_text_pool_their_triggers(build):
     _, processor = build(anchors="static")
     apart = [{**RECORDS[2], "id": str(i), "events": [e]} for i, e in enumerate(RECORDS[2]["events"])]
-    torch.testing.assert_close(processor(apart)["scan_targets"], processor(RECORDS[2])["scan_targets"])
+    torch.testing.assert_close(processor(apart)["segment_labels"], processor(RECORDS[2])["segment_labels"])
 
 
-def test_rare_events_bound_the_scans_and_keep_their_triggers(build, caplog):
+def test_rare_events_bound_the_segments_and_keep_their_triggers(build, caplog):
     _, processor = build(anchors="static")
     (row,) = processor.encode([record("x", "the cook " * 2000 + "died", (DIE, "died"))])
-    assert len(row["scan_ids"]) == scans.MAX_SCANS_PER_EVENT and any(row["scan_targets"])
+    assert len(row["segment_ids"]) == segments.MAX_SEGMENTS_PER_EVENT and any(row["segment_labels"])
     assert "Events are rare" in caplog.text
 
 
@@ -128,7 +131,7 @@ def test_one_event_a_record_teaches_no_detector(build, caplog):
     single = [r for r in RECORDS if len(r["events"]) == 1]
     extractor = ArgumentExtractionPipeline(*build(single, anchors="static"), device="cpu")
     assert not extractor.finds_triggers and "--find_triggers true" in caplog.text
-    assert "scan_ids" not in extractor.processor(single)
+    assert "segment_ids" not in extractor.processor(single)
     with pytest.raises(LampeaeError, match="triggers=MODEL"):
         extractor("A storm killed two sailors.")
     assert build(single, anchors="static", find_triggers=True)[0].config.trigger_types == [DIE, SELL]
