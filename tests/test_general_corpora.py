@@ -34,7 +34,7 @@ def phrases(parser):
         ("The mill hired about 1,500 weavers.", "about 1,500 weavers", ["about 1,500 weavers"]),
         ("The mill closed after the flood.", "after the flood", ["after the flood"]),
         ("She sold apples, pears and nuts.", "apples, pears and nuts", ["apples", "pears", "nuts"]),
-        ("She flew to Trinidad and Tobago.", "to Trinidad and Tobago", ["Trinidad and Tobago"]),
+        ("She works for Johnson & Johnson.", "for Johnson & Johnson", ["Johnson & Johnson"]),
         ("They cut oil and gas prices.", "oil and gas prices", ["oil and gas prices"]),
         ("Talks between farmers and buyers failed.", "between farmers and buyers", ["farmers and buyers"]),
         ("John Miller, 34, was hired.", "John Miller, 34,", ["John Miller"]),

@@ -18,7 +18,9 @@ _NEGATORS = {"no", "not", "n't", "n’t", "never", "nobody", "none", "neither"}
 def _date(word: Token) -> Json | None:
     """Return the date or time that depends on `word`, directly or through a preposition."""
     for child in word.children:
-        objects = list(child.rights) if child.dep_ == "prep" and child.lower_ not in ("for", "to", "between") else [child]
+        objects = (
+            list(child.rights) if child.dep_ == "prep" and child.lower_ not in ("for", "to", "between") else [child]
+        )
         for token in objects:
             if token.ent_type_ in DATES and token.dep_ not in ("nsubj", "nsubjpass", "dobj", "conj", "appos"):
                 doc, start, end = token.doc, token.i, token.i + 1
@@ -66,5 +68,3 @@ def factuality_of(word: Token) -> str | None:
     past = word.tag_ == "VBD" or (word.tag_ == "VBN" and any(left.tag_ == "VBD" for left in word.lefts))
     doubted = any(_is_negated(above) or _is_unreal(above) or above.lemma_ == "deny" for above in word.ancestors)
     return "asserted" if past and not doubted else None
-
-

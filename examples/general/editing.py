@@ -108,4 +108,4 @@ def sample(records: list[Json], events: int, rng: random.Random) -> list[Json]:
     """Return random records that hold about so many events."""
     shuffled = rng.sample(records, len(records))
     totals = accumulate(len(record["events"]) for record in shuffled)
-    return [record for record, total in zip(shuffled, totals) if total <= events and record["events"]]
+    return [record for record, total in zip(shuffled, totals, strict=False) if total <= events and record["events"]]

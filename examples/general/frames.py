@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from editing import Corpus, load, load_schema, mostly_detokenised
+from editing import Corpus, Json, load, load_schema, mostly_detokenised
 from naming import renamed, table, used_schema
 from phrases import cleaned
 
@@ -32,7 +32,7 @@ def corpora(root: Path) -> dict[str, Corpus]:
     sources = [found[name][1] for name in ("geneva", "framenet", "framenet_partial")]
     maven = {}
     for name, (_, description) in everyday.items():
-        roles = next((source[name]["roles"] for source in sources if name in source), {})
+        roles: Json = next((source[name]["roles"] for source in sources if name in source), {})
         maven[name] = {"description": description, "roles": dict(list(roles.items())[:4])}
     records = mostly_detokenised(load(root / "general/maven_part"))
     random.Random("maven").shuffle(records)

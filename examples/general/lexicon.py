@@ -38,7 +38,7 @@ class Lexicon:
         self.nouns: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.senses: defaultdict[str, Counter[str]] = defaultdict(Counter)
         records = propbank + qanom
-        for record, doc in zip(records, parse(records)):
+        for record, doc in zip(records, parse(records), strict=False):
             self.words.update(token.lower_ for token in doc)
             for token in doc:
                 if token.pos_ == "VERB":
@@ -76,7 +76,11 @@ class Lexicon:
         """Return the parts of a roleset's gloss that are in plain English."""
         gloss = re.sub(r"\(.*?\)", "", self.frames[roleset]["description"].lower().split(": ", 1)[-1])
         parts = [" ".join(re.sub(r"^\s*to ", "", part).split()) for part in re.split(r"[,;:.]| - ", gloss)]
-        plain = [part for part in parts if re.fullmatch(r"[a-z' /-]+", part) and not re.search("phrasal|variant|transitive|verb\\b", part)]
+        plain = [
+            part
+            for part in parts
+            if re.fullmatch(r"[a-z' /-]+", part) and not re.search("phrasal|variant|transitive|verb\\b", part)
+        ]
         return [part for part in plain if " " in part or part in self.words]
 
     def description(self, roleset: str) -> str | None:

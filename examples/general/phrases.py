@@ -1,5 +1,6 @@
 """Turn annotated spans into the phrases that a user expects, with spaCy's parser."""
 
+import itertools
 import re
 from functools import cache
 
@@ -61,9 +62,12 @@ def _without_preposition(span: Span) -> Span:
         first = span[0]
         if len(span) > 2 and _TWO_WORD_PREPOSITION.match(span.text):
             span = _trim(span[2:])
-        elif first.pos_ != "ADP" or first.dep_ == "mark" or span[1].text == "-":
-            break
-        elif first.lower_ in _RELATIVE and span[-1].ent_type_ not in DATES:
+        elif (
+            first.pos_ != "ADP"
+            or first.dep_ == "mark"
+            or span[1].text == "-"
+            or (first.lower_ in _RELATIVE and span[-1].ent_type_ not in DATES)
+        ):
             break
         else:
             span = _trim(span[1:])
@@ -84,7 +88,7 @@ def _items(span: Span) -> list[Span]:
     shares_head = is_bare and "compound" in last and not last & {"det", "poss", "nummod"}
     if not joins or in_name or shares_head or starts != sorted(set(starts)):
         return [span]
-    return [_trim(span.doc[start:end]) for start, end in zip(starts, starts[1:])]
+    return [_trim(span.doc[start:end]) for start, end in itertools.pairwise(starts)]
 
 
 def _without_aside(span: Span) -> Span:
@@ -120,7 +124,10 @@ def cleaned(records: list[Json]) -> list[Json]:
     def event_of(doc: Doc, event: Json) -> Json:
         return {**event, "arguments": [phrase for argument in event["arguments"] for phrase in clean(doc, argument)]}
 
-    return [{**r, "events": [event_of(doc, e) for e in r["events"]]} for r, doc in zip(records, parse(records))]
+    return [
+        {**r, "events": [event_of(doc, e) for e in r["events"]]}
+        for r, doc in zip(records, parse(records), strict=False)
+    ]
 
 
 def widen(doc: Doc, argument: Json, trigger: Json) -> Json:

@@ -4,6 +4,7 @@ import random
 import re
 from collections import defaultdict
 
+from cues import factuality_of
 from editing import Corpus, Json, covered, overlap
 from lexicon import Lexicon, is_person_noun
 from naming import MAX_ROLES, table
@@ -11,7 +12,6 @@ from phrases import DATES, clean, parse, tokens
 from propbank import LIGHT_VERBS, NOT_TIMES
 from questions import ADVERBS, Question, plain_question, read_question
 from spacy.tokens import Doc, Span
-from cues import factuality_of
 
 EVENTS = 14_000
 _NAMES = table("slot_names.yaml")
@@ -35,7 +35,8 @@ _PUBLIC_BODY = re.compile(
 
 def _answers(record: Json, event: Json, doc: Doc) -> tuple[dict[str, list[Json]], dict[str, Question]]:
     """Return the answers of each slot, none overlapping another, and a question about each slot."""
-    answers, questions, taken = defaultdict(list), {}, [event["trigger"]]
+    questions: dict[str, Question] = {}
+    answers, taken = defaultdict(list), [event["trigger"]]
     for argument in event["arguments"]:
         question = read_question(argument["role"])
         if question:
@@ -49,7 +50,7 @@ def _answers(record: Json, event: Json, doc: Doc) -> tuple[dict[str, list[Json]]
         # Annotators list every mention of an answer. Keep the name, without its pronoun or appositive.
         roots = [tokens(doc, phrase).root for phrase in phrases]
         repeats = [root.pos_ == "PRON" or (root.dep_ == "appos" and root.head in roots) for root in roots]
-        answers[slot] = [phrase for phrase, repeat in zip(phrases, repeats) if not repeat] or phrases[:1]
+        answers[slot] = [phrase for phrase, repeat in zip(phrases, repeats, strict=False) if not repeat] or phrases[:1]
     return answers, questions
 
 
@@ -89,7 +90,9 @@ def _slot_names(question: Question, verb: str, transitive: bool, lexicon: Lexico
     return list(names or [f"{lexicon.form(verb, 'VBN')} {slot}"])
 
 
-def _typed(record: Json, event: Json, doc: Doc, thorough: bool, lexicon: Lexicon, rng: random.Random) -> tuple[Json, Json]:
+def _typed(
+    record: Json, event: Json, doc: Doc, thorough: bool, lexicon: Lexicon, rng: random.Random
+) -> tuple[Json, Json]:
     """Return an event with named roles, and those roles' descriptions. `thorough` means that no answer is missing."""
     verb = event["type"]
     answers, questions = _answers(record, event, doc)
@@ -150,7 +153,7 @@ def corpus(nouns: list[Json], verbs: list[Json], lexicon: Lexicon) -> Corpus:
     # The documents of QA-SRL GS, which QANom's dev and test share, had several annotators.
     thorough = {record["doc_id"] for record in verbs}
     candidates = []
-    for index, (record, doc) in enumerate(zip(nouns + verbs, parse(nouns + verbs))):
+    for index, (record, doc) in enumerate(zip(nouns + verbs, parse(nouns + verbs), strict=False)):
         for event in record["events"]:
             verb = event["type"]
             lemma = tokens(doc, event["trigger"]).root.lemma_.lower()

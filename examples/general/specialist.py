@@ -17,14 +17,19 @@ _INTENTIONS |= {"aim", "attempt", "ask", "urge", "advise", "need", "prepare", "w
 
 def phee(root: Path) -> Corpus:
     records = cleaned(mostly_detokenised([dict(record) for record in read(root / "phee/train.json")], hyphens=True))
-    source = {name: {"description": text, "roles": _DESCRIBED["phee"]} for name, text in _DESCRIBED["phee_types"].items()}
+    source = {
+        name: {"description": text, "roles": _DESCRIBED["phee"]} for name, text in _DESCRIBED["phee_types"].items()
+    }
     return records, used_schema(records, source)
 
 
 def _unshared(record: Json) -> Json:
     """Drop events with the same trigger and type as another, since a prompt cannot tell them apart."""
     keys = [(event["type"], event["trigger"]["start"]) for event in record["events"]]
-    return {**record, "events": [event for event, key in zip(record["events"], keys) if keys.count(key) == 1]}
+    return {
+        **record,
+        "events": [event for event, key in zip(record["events"], keys, strict=False) if keys.count(key) == 1],
+    }
 
 
 def bionlp(root: Path) -> Corpus:
@@ -39,12 +44,13 @@ def bionlp(root: Path) -> Corpus:
 
 def procedures(root: Path) -> Corpus:
     rng = random.Random("procedures")
-    records, schema = [], {}
+    records: list[Json] = []
+    schema: Json = {}
     for name, events in {"mspt": 550, "wlp": 1100}.items():
         parts = sample([part for record in load(root / "general" / name) for part in sentences(record)], events, rng)
         # A verb belongs to one corpus only, or its two types would be taught as each other's near misses.
         taken = set(schema)
-        for part, doc in zip(parts, parse(parts)):
+        for part, doc in zip(parts, parse(parts), strict=False):
             typed = [{**event, "type": tokens(doc, event["trigger"]).root.lemma_.lower()} for event in part["events"]]
             kept = [event for event in typed if event["type"].isalpha() and event["type"] not in taken]
             schema.update({event["type"]: {"description": None, "roles": _DESCRIBED[name]} for event in kept})

@@ -2,9 +2,9 @@
 
 import random
 
+from cues import factuality_of, time_of
 from editing import Corpus, Json, detokenise, mostly_detokenised, overlap
 from naming import renamed, role_counts, table
-from cues import factuality_of, time_of
 from phrases import parse, tokens, widen
 from spacy.tokens import Doc
 
@@ -30,7 +30,10 @@ def corpora(records: list[Json]) -> dict[str, Corpus]:
         }
 
     natural = [detokenise(record, hyphens=True) for record in records]
-    wide = [{**r, "events": [_with_phrases(e, doc) for e in r["events"]]} for r, doc in zip(natural, parse(natural))]
+    wide = [
+        {**r, "events": [_with_phrases(e, doc) for e in r["events"]]}
+        for r, doc in zip(natural, parse(natural), strict=False)
+    ]
     rng.shuffle(wide)
 
     names, plain = {}, {}
