@@ -4,7 +4,8 @@ import argparse
 
 from ..data.errors import at
 from ..data.output_files import output_file
-from ..formats import Source, read_gold
+from ..data.records import Record
+from ..formats import Source
 from ..viewer import view
 from ..viewer.content import check_shown
 from .common import Faults
@@ -26,12 +27,18 @@ def run(args: argparse.Namespace) -> int:
     # As in `evaluate`, the options describe the gold: predictions are what `extract` wrote.
     shown = source(args) if args.gold is None else Source(args.file)
     labelled = None if args.gold is None else source_for(args, args.gold, args.split)
-    faults, records = Faults(), []
+    faults = Faults()
     with output_file(args.output, *shown.files(), *(labelled.files() if labelled else ())) as stream:
-        gold = read_gold(labelled) if labelled else None
-        for position, (place, raw) in enumerate(shown.scan()):
-            records.append(check_shown(raw, position))
-            faults.note(place, records[-1])
+        gold = _read(labelled, faults, gold=True) if labelled else None
+        records = _read(shown, faults)
         with at(args.file):
             stream.write(view(records, gold).html)
     return faults.status("the page shows each with its error")
+
+
+def _read(file: Source, faults: Faults, gold: bool = False) -> list[Record]:
+    records = []
+    for position, (place, raw) in enumerate(file.scan()):
+        records.append(check_shown(raw, position, gold))
+        faults.note(place, records[-1])
+    return records

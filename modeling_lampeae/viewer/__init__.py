@@ -12,10 +12,10 @@ from string import Template
 from ..data.records import Record
 from .content import page_content
 
-# The page reports its height when asked. Where handlers are stripped, the frame keeps the height in its style.
+# The page reports its height when asked. If a notebook strips this handler, the frame keeps its first height.
 _FIT = (
     "window.addEventListener('message', (message) => { if (message.source === this.contentWindow)"
-    " this.style.height = Math.min(Number(message.data), 800) + 'px'; });"
+    " this.style.height = Number(message.data) + 'px'; });"
     " this.contentWindow.postMessage('height', '*');"
 )
 
@@ -26,11 +26,16 @@ class View:
 
     html: str = field(repr=False)
 
-    def _repr_html_(self) -> str:
+    def frame(self, max_height: str = "none") -> str:
+        """Return an `<iframe>` that holds the page and grows with it, up to `max_height` in CSS."""
         return (
-            f'<iframe title="Events" sandbox="allow-scripts" style="width: 100%; height: 480px; border: 0" '
-            f'onload="{_FIT}" srcdoc="{html.escape(self.html)}"></iframe>'
+            f'<iframe title="Events" sandbox="allow-scripts" onload="{_FIT}" '
+            f'style="width: 100%; height: 480px; max-height: {html.escape(max_height)}; border: 0" '
+            f'srcdoc="{html.escape(self.html)}"></iframe>'
         )
+
+    def _repr_html_(self) -> str:
+        return self.frame("800px")
 
 
 def view(records: Record | Iterable[Record], gold: Record | Iterable[Record] | None = None) -> View:
@@ -41,9 +46,9 @@ def view(records: Record | Iterable[Record], gold: Record | Iterable[Record] | N
             missed, as the strict protocol counts it.
     """
     data = json.dumps(page_content(records, gold), ensure_ascii=False, separators=(",", ":"))
-    # Without "<" no text can end its element. Half a surrogate pair, in an id for one, becomes a JSON escape.
+    # With "<" escaped, no text can end the script element. Half a surrogate pair becomes a JSON escape too.
     data = data.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
-    script = _asset("passage.js") + _asset("page.js")
+    script = "".join(map(_asset, ("search.js", "passage.js", "page.js")))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = Template(_asset("page.html"))
     return View(page.substitute(style=_asset("page.css"), data=data, script=script, digest=digest))

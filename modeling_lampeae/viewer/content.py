@@ -1,21 +1,24 @@
-"""What the page is given: each text once, where to cut it into passages, and offsets into it."""
+"""The page's data: each text once, where to cut it into passages, and the offsets of its triggers and arguments."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import regex
-
 from ..data.errors import LampeaeError
-from ..data.records import MAX_CHARACTERS, Record, check_record, failed_event, failed_record, problems
-from ..evaluation.scoring import pair_records
-from .marks import Names, mark_events
+from ..data.records import (
+    MAX_CHARACTERS,
+    Record,
+    check_gold,
+    check_record,
+    failed_event,
+    failed_record,
+    problems,
+)
+from ..evaluation.scoring.alignment import align, index_gold, whole_events
+from ..evaluation.scoring.record_counts import Evaluation
+from .marks import Mark, Names, mark_events
+from .passages import passage_ends
 
-# Of a passage, in characters. It is short enough that it fits on a screen with its events.
-_SHORTEST, _LONGEST = 300, 900
-# Places to cut, best first: after a line, a sentence, a word, or any whole character.
-_CUTS = [
-    regex.compile(cut) for cut in (r"\n\s*", r"\p{STerm}[\p{Pe}\p{Pf}\"']*\s+|[。\uff01\uff1f]\p{Pe}*", r"\s+", r"\X")
-]
+_NO_GOLD = "the gold has no readable record with this id"
 
 
 def page_content(records: Any, gold: Any = None) -> dict[str, Any]:
@@ -23,39 +26,62 @@ def page_content(records: Any, gold: Any = None) -> dict[str, Any]:
     checked = [check_shown(raw, position) for position, raw in enumerate(_many(records))]
     types, roles = Names(), Names()
     if gold is None:
+        scores_triggers = False
         shown = [_shown(record, record, mark_events(_whole(record), None, types, roles)) for record in checked]
     else:
-        by_id = {record["id"]: record for record in checked}
-        shown = [
-            _shown(wanted, by_id.get(wanted["id"], {}), mark_events(events, wanted["events"], types, roles))
-            for events, wanted in pair_records(checked, _many(gold))
+        labelled = [check_shown(raw, position, gold=True) for position, raw in enumerate(_many(gold))]
+        golds = index_gold(record for record in labelled if not problems(record))
+        bad_gold = [
+            {**record, "error": f"in the gold: {found[0]}"} for record in labelled if (found := problems(record))
         ]
-    return {"compared": gold is not None, "types": types.spellings, "roles": roles.spellings, "records": shown}
+        paired, unpaired = _set_aside(checked, golds, bool(bad_gold))
+        aligned, by_id = align(paired, golds), {record["id"]: record for record in paired}
+        scores_triggers = "trig_c" in Evaluation(aligned, golds.values(), "strict", heads=False, triggers=None).counts
+        shown = [_shown(record, record, []) for record in bad_gold + unpaired]
+        for predicted, wanted in zip(aligned, golds.values(), strict=True):
+            events = mark_events(whole_events(predicted), wanted["events"], types, roles, scores_triggers)
+            shown.append(_shown(wanted, by_id.get(wanted["id"], {}), events))
+    return {
+        "compared": gold is not None,
+        "scoresTriggers": scores_triggers,
+        "types": types.spellings,
+        "roles": roles.spellings,
+        "records": shown,
+    }
 
 
-def check_shown(raw: Any, position: int) -> Record:
-    """Check a record and mark its faults. An error that it came with is kept: it names the first cause."""
+def check_shown(raw: Any, position: int, gold: bool = False) -> Record:
+    """Check a record and mark its faults. An error that it came with is kept, since it names the first cause."""
     if isinstance(raw, Exception):
         return failed_record(None, position, raw)
     if _failed(raw):
         return failed_record(raw, position, raw["error"])
     try:
         record = check_record(raw, position, mark=True)
+        for index, event in enumerate(raw.get("events") or ()):
+            if _failed(event):
+                record["events"][index] = failed_event(event, event["error"])
+        return check_gold(record) if gold and not problems(record) else record
     except LampeaeError as error:
         return failed_record(raw, position, error)
-    for index, event in enumerate(raw.get("events") or ()):
-        if _failed(event):
-            record["events"][index] = failed_event(event, event["error"])
-    return record
 
 
-def passage_ends(text: str) -> list[int]:
-    """Return where each passage of a text ends."""
-    ends, start = [], 0
-    while len(text) - start > _LONGEST:
-        start = next(found.end() for cut in _CUTS if (found := cut.search(text, start + _SHORTEST, start + _LONGEST)))
-        ends.append(start)
-    return ends if ends and start == len(text) else [*ends, len(text)]
+def _set_aside(records: list[Record], golds: dict[str, Record], bad_gold: bool) -> tuple[list[Record], list[Record]]:
+    """Return the predictions to pair with the gold, and those that a fault has left without a partner.
+
+    A line that cannot be read has its position for an id, which the gold may lack or another record may have.
+    """
+    free = golds.keys() - {record["id"] for record in records if "error" not in record}
+    paired, unpaired = [], []
+    for record in records:
+        if "error" in record:
+            (paired if record["id"] in free else unpaired).append(record)
+            free.discard(record["id"])
+        elif bad_gold and record["id"] not in golds:
+            unpaired.append({**record, "error": _NO_GOLD})
+        else:
+            paired.append(record)
+    return paired, unpaired
 
 
 def _many(records: Any) -> Iterable[Any]:
@@ -71,18 +97,18 @@ def _failed(raw: Any) -> bool:
 
 
 def _whole(record: Record) -> list[Any]:
-    return [] if "error" in record else [event for event in record.get("events", ()) if "error" not in event]
+    return [] if "error" in record else whole_events(record)
 
 
-def _shown(source: Record, predicted: Record, events: list[Any]) -> dict[str, Any]:
-    """`source` gives the text. If it failed, any of its fields may be malformed."""
+def _shown(source: Record, predicted: Record, events: list[Mark]) -> dict[str, Any]:
+    """Return one record of the page. `source` gives the text; if it failed, any of its fields may be malformed."""
     text, language = source.get("text"), source.get("language")
     text = text if isinstance(text, str) and len(text) <= MAX_CHARACTERS else ""
     return {
         "id": source["id"],
         "language": language if isinstance(language, str) else "",
         "text": text,
-        "ends": passage_ends(text),
+        "ends": passage_ends(text, events),
         "events": events,
         "labelled": "events" in predicted or "error" in predicted,
         "errors": problems(predicted),

@@ -10,7 +10,8 @@ from ..data.records import NOT_IN_PASSAGE, Event, offsets
 from ..data.schema import name_key
 
 # A trigger or argument: `name` (the number of its type or role), `start`, `end`, and perhaps `score` and `status`.
-# A trigger has `arguments`. A generated string that the passage lacks has `text` in place of offsets.
+# A trigger has `arguments`, and perhaps `factuality` and, where the gold's differs, `goldFactuality`.
+# A generated string that the passage lacks has `text` in place of offsets.
 Mark = dict[str, Any]
 
 
@@ -28,11 +29,19 @@ class Names:
         return number
 
 
-def mark_events(predicted: list[Event], gold: list[Event] | None, types: Names, roles: Names) -> list[Mark]:
-    """Return a mark per event, in the order of the text. With gold, each has a status, and what was missed is added."""
+def mark_events(
+    predicted: list[Event], gold: list[Event] | None, types: Names, roles: Names, scores_triggers: bool = True
+) -> list[Mark]:
+    """Return a mark per event, in the order of the text. With gold, each has a status, and what was missed is added.
+
+    Args:
+        scores_triggers: false if the triggers were given to the model. Only arguments are then judged.
+    """
     found = [_event(event, types, roles) for event in predicted]
     if gold is not None:
         found = _judge(found, [_event({**event, NOT_IN_PASSAGE: None}, types, roles) for event in gold])
+        if not scores_triggers:
+            found = [{name: mark[name] for name in mark if name not in ("status", "score")} for mark in found]
     return sorted(found, key=offsets)
 
 
@@ -42,7 +51,8 @@ def _event(event: Event, types: Names, roles: Names) -> Mark:
     arguments = sorted({_key(mark): mark for mark in sorted(marks, key=_rank)}.values(), key=offsets)
     invented = {(roles.number(item["role"]), item["text"]): None for item in event.get(NOT_IN_PASSAGE) or ()}
     arguments += [{"name": role, "text": text} for role, text in invented]
-    return {**_mark(event["trigger"], types.number(event["type"])), "arguments": arguments}
+    mark = {**_mark(event["trigger"], types.number(event["type"])), "arguments": arguments}
+    return {**mark, "factuality": event["factuality"]} if isinstance(event.get("factuality"), str) else mark
 
 
 def _mark(span: Mapping[str, Any], name: int) -> Mark:
@@ -56,7 +66,7 @@ def _key(mark: Mark) -> Hashable:
 
 
 def _rank(mark: Mark) -> float:
-    """The highest threshold that keeps it."""
+    """Return the highest threshold that keeps a mark."""
     return mark.get("score", math.inf)
 
 
@@ -65,6 +75,10 @@ def _judge(predicted: list[Mark], gold: list[Mark]) -> list[Mark]:
     for key in found.keys() | wanted.keys():
         arguments = _match(*(side[key]["arguments"] if key in side else [] for side in (found, wanted)))
         (found.get(key) or wanted[key])["arguments"] = arguments
+    for key in found.keys() & wanted.keys():
+        own = found[key].get("factuality", "asserted")
+        if wanted[key].get("factuality", own) != own:
+            found[key]["goldFactuality"] = wanted[key]["factuality"]
     return _match([*found.values()], [*wanted.values()])
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 from collections import Counter
 from contextlib import contextmanager
@@ -12,7 +13,8 @@ import pytest
 from support import DIE, RECORDS, SELL, UNSPACED, awkward_text, event, record, run_python, write_jsonl
 
 from modeling_lampeae import LampeaeError, score, view
-from modeling_lampeae.viewer.content import page_content, passage_ends
+from modeling_lampeae.viewer.content import page_content
+from modeling_lampeae.viewer.passages import passage_ends
 
 SCRIPT = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'><!-- ${1} $data &amp;\""
 TEXT = "The old farmer sold his grey mare, and then died in Cork."
@@ -61,7 +63,8 @@ def show(tab, tmp_path):
     for name, listener in listeners.items():
         tab.on(name, listener)
 
-    def open_page(html):
+    def open_page(html, width=1280, height=720):
+        tab.set_viewport_size({"width": width, "height": height})
         file.write_text(html, encoding="utf-8")
         tab.goto(file.as_uri())
         return tab
@@ -79,6 +82,10 @@ def texts(page, selector):
 def labels(page):
     found = page.locator(".text .tag").evaluate_all("tags => tags.map(tag => tag.dataset.label)")
     return [label.replace("\xa0", " ") for label in found]
+
+
+def summary(page):
+    return texts(page, "#summary > span")
 
 
 def random_record(generator, name):
@@ -209,7 +216,7 @@ def test_offsets_count_code_points_in_any_script(show):
     assert texts(page, ".phrase") == [span["text"] for span in spans]
     assert sorted(texts(page, "mark")) == sorted(span["text"] for span in spans)
     assert "".join(texts(page, ".text")) == "".join(item["text"] for item in records + awkward)
-    assert texts(page, "[dir=rtl]") == [item["text"] for item in UNSPACED[3:]]
+    assert texts(page, "[dir=rtl]")[:2] == [item["text"] for item in UNSPACED[3:]]
 
 
 def test_a_label_never_breaks_an_arabic_word(show):
@@ -245,7 +252,8 @@ def test_errors_and_filters(show):
     page.select_option("#type", label=DIE)
     assert tallies() == [0, 0, 2, 0, 0, 4] and texts(page, "h3") == [DIE, DIE]
     page.fill("#search", "BREST")
-    assert texts(page, ".text") == [RECORDS[0]["text"]] and "1 of 2 passages" in page.inner_text("#summary")
+    assert texts(page, ".text") == [RECORDS[0]["text"]] and summary(page)[0] == "1 of 2 records"
+    assert tallies() == [0, 0, 1, 0, 0, 2]
 
 
 def test_views_in_one_notebook_keep_apart(show):
@@ -270,8 +278,143 @@ def test_large_inputs_are_stored_once_and_drawn_a_page_at_a_time(show):
     page = show(html)
     assert "3,001 records, 6,000 events, 3,000 arguments" in page.inner_text("#summary")
     assert page.locator("*").count() < 5000 and long["text"].startswith("".join(texts(page, ".text")))
-    page.fill("#page", "9999")
-    page.press("#page", "Enter")
+    page.fill("header nav input", "9999")
+    page.press("header nav input", "Enter")
     assert texts(page, "h2")[-1] == "r2999"
     page.select_option("#type", label=SELL)
     assert texts(page, "mark") == ["killed", "sailors"]
+    assert re.fullmatch(r"1 of 3,001 records, 1 of [\d,]+ passages, 1 event, 1 argument", *summary(page))
+
+
+def test_given_triggers_are_not_scored(show):
+    failed = {**RECORDS[2]["events"][1], "error": "too long"}
+    predicted = [RECORDS[0], {**RECORDS[2], "events": [RECORDS[2]["events"][0], failed]}]
+    assert "trig_c" not in score(predicted, GOLD, heads=False)
+    page = show(view(predicted, GOLD).html)
+    assert summary(page) == [
+        "2 records",
+        "Arguments ✓ 4 correct ✗ 0 spurious ○ 2 missed F1 80.0",
+        "1 record with a fault",
+    ]
+    assert labels(page)[:3] == ["✓ Seller", "○ Victim", "Sell"]
+
+
+def test_the_counts_follow_every_filter(show):
+    page = show(view([*RECORDS, {"id": "bad", "error": "unreadable"}]).html)
+    assert summary(page) == ["7 records, 6 events, 10 arguments", "1 record with a fault"]
+    page.select_option("#type", label=SELL)
+    assert summary(page) == ["3 of 7 records, 3 events, 4 arguments"]
+    page.fill("#search", "bread")
+    assert summary(page) == ["1 of 7 records, 1 event, 2 arguments"]
+    page.check("#errors")
+    assert summary(page) == ["0 of 7 records, 0 events, 0 arguments"]
+
+
+def test_the_search_finds_and_marks(show):
+    records = [
+        record("wire-7", "😀 The U . K . said it can’t pay , and sold gold .", (SELL, "sold", ("Seller", "U . K ."))),
+        record("wire-8", "Fog closed the U.K. port (again).", ("Port.Closure", "closed", ("ClosedPlace", "port"))),
+        {"id": "long", "text": "word " * 60 + "one two " + "word " * 200},
+    ]
+    page = show(view(records).html)
+
+    def search(query):
+        page.fill("#search", query)
+        tags = page.locator(".text .tag.found").evaluate_all("tags => tags.map(tag => tag.dataset.label)")
+        return texts(page, "h2 bdi"), texts(page, ".found:not(.tag)") + tags
+
+    assert search("u.k.") == search("U . K .") == (["wire-7", "wire-8"], ["U . K .", "U.K."])
+    assert search("can't pay,") == (["wire-7"], ["can’t pay ,"])
+    assert search("(again") == (["wire-8"], ["(again"])
+    assert search("wire-8 ") == (["wire-8"], ["wire-8"])
+    assert search("seller") == (["wire-7"], ["Seller"])
+    assert search("closed place") == (["wire-8"], ["ClosedPlace"])
+    assert search("transaction") == (["wire-7"], ["Sell"])
+    assert search("one two") == (["long"], ["one ", "two"])
+    assert search("heuk") == ([], []) and search(" ") == (["wire-7", "wire-8", "long"], [])
+
+
+def test_an_event_stays_in_one_passage(show):
+    text = "It rained all day . " * 14 + "A farmer from Springfield , Mass . died on Friday . " + "It was cold . " * 70
+    assert text[: passage_ends(text)[0]].endswith("Mass . ")
+    page = show(view(record("x", text, (DIE, "died", ("Victim", "farmer")))).html)
+    assert texts(page.locator(".passage").first, "mark") == ["farmer", "died"] and len(texts(page, ".passage")) > 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_passages_part_no_event_within_their_limit(seed):
+    generator = random.Random(seed)
+    text = awkward_text(generator, 4000)
+    extents = [(start, start + generator.randrange(2, 900)) for start in generator.sample(range(len(text) - 900), 20)]
+    events = [{"start": a, "end": a + 1, "arguments": [{"start": b - 1, "end": b}]} for a, b in extents]
+    ends = passage_ends(text, events)
+    assert len(ends) > 5 and not any(a < end < b for a, b in extents for end in ends)
+    chain = [{"start": start, "end": start + 200, "arguments": []} for start in range(0, len(text) - 200, 100)]
+    ends = passage_ends(text, chain)
+    assert max(end - start for start, end in zip([0, *ends], ends, strict=False)) <= 10_600
+
+
+def test_a_phone_has_a_pager_at_the_end(show):
+    page = show(view({**RECORDS[0], "id": f"r{i}"} for i in range(90)).html, width=360, height=640)
+    page.locator("footer").get_by_label("Next page").click()
+    assert texts(page, "h2")[0] == "r40" and page.input_value("header nav input") == "2"
+    assert page.evaluate("[scrollY, document.documentElement.scrollWidth]") == [0, 360]
+
+
+def test_a_focused_card_is_not_under_the_header(show):
+    page = show(view({**RECORDS[0], "id": f"r{i}"} for i in range(12)).html, width=700, height=560)
+    page.locator(".event").last.focus()
+    for _ in range(11):
+        page.keyboard.press("Shift+Tab")
+        assert page.locator(".event:focus").bounding_box()["y"] >= page.locator("header").bounding_box()["height"]
+
+
+def test_the_language_or_the_first_letter_gives_the_direction(show):
+    link = "https://example.invalid/a/very/long/path/to/the/story"
+    cases = [
+        (None, f"غرق قارب {link}", "rtl"),
+        (None, f"@desk {link} غرق قارب", "rtl"),
+        (None, "He said غرق قارب في البحر", "ltr"),
+        ("und", "12 הדייג", "rtl"),
+        ("fa_IR", "BBC Persian: قایق", "rtl"),
+        ("en", "قارب means boat", "ltr"),
+        ("ku-Latn", "keştî", "ltr"),
+        ("not a tag", "غرق", "rtl"),
+    ]
+    page = show(view({"language": language, "text": text} for language, text, _ in cases).html)
+    assert page.locator(".text").evaluate_all("all => all.map(text => text.dir)") == [case[2] for case in cases]
+
+
+@pytest.mark.parametrize("broken", ["predicted", "gold"])
+def test_a_broken_line_is_shown_beside_the_comparison(cli, show, tmp_path, broken):
+    # The broken line's position is also the id of a whole record.
+    records = [{**item, "id": str(number)} for number, item in enumerate(RECORDS[:3], 1)]
+    predicted, gold = (write_jsonl(tmp_path / name, records) for name in ("predicted", "gold"))
+    first, _, last = (tmp_path / broken).read_text().splitlines()
+    (tmp_path / broken).write_text(f'{first}\n{{"id": "2", "te\n{last}\n')
+    status, html, error = cli("view", predicted, "--gold", gold, "--output", "-")
+    assert status == 1 and f"{broken}:2: broken JSON" in error
+    page = show(html)
+    assert texts(page, ".error")[0].startswith("Error: in the gold: broken" if broken == "gold" else "Error: broken")
+    assert f"✓ 6 correct ✗ 0 spurious ○ {0 if broken == 'gold' else 2} missed" in summary(page)[1]
+    assert {item["text"] for item in records} <= set(texts(page, ".text"))
+
+
+def test_events_that_are_not_asserted_stand_out(show):
+    text = "The mare died, the cook was not killed, and the farm may be sold."
+    gold, predicted = (record("x", text, (DIE, "died"), (DIE, "killed"), (SELL, "sold")) for _ in range(2))
+    for found, factuality in zip(predicted["events"], ("asserted", "negated", "hypothetical"), strict=True):
+        found["factuality"] = factuality
+    page = show(view(predicted).html)
+    assert labels(page) == ["Die", "negated: Die", "hypothetical: Sell"]
+    assert [note.split(":")[0] for note in texts(page, ".factuality")] == ["Negated", "Hypothetical"]
+    styles = (
+        "all => all.map(mark => getComputedStyle(mark)).map(style => `${style.textDecorationLine} ${style.fontStyle}`)"
+    )
+    assert page.locator("mark").evaluate_all(styles) == ["none normal", "line-through normal", "none italic"]
+    assert summary(page) == ["1 record, 3 events (1 negated, 1 hypothetical), 0 arguments"]
+
+    gold["events"][0]["factuality"] = gold["events"][1]["factuality"] = "negated"
+    page = show(view(predicted, gold).html)
+    page.check("#errors")
+    assert texts(page, ".factuality .status") == ["✗ negated in the gold"]

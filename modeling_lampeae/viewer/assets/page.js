@@ -31,9 +31,12 @@ function cut(record) {
 }
 
 const passages = data.records.flatMap(cut);
-const events = data.records.flatMap((record) => record.events);
-const marks = events.flatMap((event) => [event, ...event.arguments]);
-const failed = data.records.filter((record) => record.errors.length).length;
+const marksOfCards = (passage) => passage.events.flatMap((event) => [event, ...event.arguments]);
+const marks = passages.flatMap(marksOfCards);
+const hasFault = (record) => record.errors.length > 0;
+// The pager in the header is repeated at the end of the page.
+const topPager = document.querySelector("nav");
+const pagers = [topPager, document.querySelector("footer").appendChild(topPager.cloneNode(true))];
 let pages = [];
 let page = 0;
 
@@ -42,23 +45,20 @@ function filterMarks(type, lowest) {
   const below = (mark) => lowest > 0 && mark.score < lowest;
   for (const mark of marks) {
     if (type !== "" && mark.event.name !== Number(type)) mark.shown = null;
-    // Without the prediction that matched it, gold is missed.
+    // Once a correct prediction is filtered out, the gold that it matched counts as missed.
     else if (below(mark) || below(mark.event)) mark.shown = ["correct", "missed"].includes(mark.status) ? "missed" : null;
     else mark.shown = mark.status ?? "";
   }
 }
 
-function isWanted(passage, type, onlyErrors, query) {
+const isError = (mark) => mark.shown === "spurious" || mark.shown === "missed" || "goldFactuality" in mark;
+
+function isWanted(passage, type, onlyErrors) {
   const { record } = passage;
-  if (query) {
-    // A match belongs to the passage in which it starts.
-    const text = slice(record, passage.start, passage.end + Array.from(query).length - 1);
-    if (![text, record.id].some((part) => part.toLowerCase().includes(query))) return false;
-  }
-  const own = passage.marks.concat(passage.events.flatMap((event) => event.arguments));
-  if (type !== "" && !own.some(isShown)) return false;
-  const isError = (mark) => mark.shown === "spurious" || mark.shown === "missed";
-  return !onlyErrors || own.some(isError) || (passage.index === 0 && record.errors.length > 0);
+  const own = passage.marks.concat(marksOfCards(passage)).filter(isShown);
+  if (type !== "" && !own.length) return false;
+  if (onlyErrors && !own.some(isError) && !(passage.index === 0 && hasFault(record))) return false;
+  return !search || isFound(record.id) || own.some(isNamedInSearch) || !matchesIn(passage).next().done;
 }
 
 function paginate(wanted) {
@@ -83,22 +83,34 @@ function tally(title, shown) {
     return count;
   });
   const [correct, spurious, missed] = counts;
-  const f1 = correct && (200 * correct) / (2 * correct + spurious + missed);
-  made.append(" ", element("span", "", `F1 ${f1.toFixed(1)}`));
+  const total = 2 * correct + spurious + missed;
+  if (total) made.append(" ", element("span", "", `F1 ${((200 * correct) / total).toFixed(1)}`));
   return made;
 }
 
+// Every number counts what the filters and the search leave, on all pages.
 function drawSummary(wanted) {
-  const shown = marks.filter(isShown);
+  const records = [...new Set(wanted.map((passage) => passage.record))];
+  const shown = wanted.flatMap(marksOfCards).filter(isShown);
   const [triggers, others] = [shown.filter(isTrigger), shown.filter((mark) => !isTrigger(mark))];
-  const sizes = [counted(data.records.length, "record")];
-  if (!data.compared) sizes.push(counted(triggers.length, "event"), counted(others.length, "argument"));
-  $("summary").replaceChildren(element("span", "", sizes.join(", ")));
-  if (data.compared) $("summary").append(tally("Triggers", triggers), tally("Arguments", others));
-  if (failed) $("summary").append(element("span", "status spurious", `${counted(failed, "record")} with a fault`));
-  if (wanted.length < passages.length) {
-    $("summary").append(element("span", "", `Showing ${wanted.length} of ${counted(passages.length, "passage")}`));
+  const share = (part, whole, noun) => (part < whole ? `${part.toLocaleString("en")} of ` : "") + counted(whole, noun);
+  const sizes = [share(records.length, data.records.length, "record")];
+  if (wanted.length < passages.length && passages.length > data.records.length) {
+    sizes.push(share(wanted.length, passages.length, "passage"));
   }
+  if (!data.compared) {
+    const notes = Object.keys(NOT_ASSERTED).flatMap((name) => {
+      const count = triggers.filter((mark) => mark.factuality === name).length;
+      return count ? `${count.toLocaleString("en")} ${name}` : [];
+    });
+    sizes.push(counted(triggers.length, "event") + (notes.length ? ` (${notes.join(", ")})` : ""));
+    sizes.push(counted(others.length, "argument"));
+  }
+  $("summary").replaceChildren(element("span", "", sizes.join(", ")));
+  if (data.scoresTriggers) $("summary").append(tally("Triggers", triggers));
+  if (data.compared) $("summary").append(tally("Arguments", others));
+  const failed = records.filter(hasFault).length;
+  if (failed) $("summary").append(element("span", "status spurious", `${counted(failed, "record")} with a fault`));
 }
 
 function drawRecord({ record, index, start }) {
@@ -106,7 +118,8 @@ function drawRecord({ record, index, start }) {
   if (!record.labelled) notes.push(data.compared ? "no prediction" : "unlabelled");
   else if (!record.events.length && !record.errors.length) notes.push("no events");
   if (index) notes.push(`from character ${start.toLocaleString("en")}`);
-  const title = element("h2", "", element("bdi", "", record.id), element("span", "note", notes.join(", ")));
+  const id = element("bdi", isFound(record.id) ? "found" : "", record.id);
+  const title = element("h2", "", id, element("span", "note", notes.join(", ")));
   const made = element("article", "", title);
   for (const error of record.errors) made.append(element("p", "error", element("b", "", "Error: "), error));
   return made;
@@ -123,19 +136,22 @@ function turnTo(number) {
     main.lastChild.append(drawPassage(passage));
   });
   if (!pages[page].length) main.append(element("p", "", passages.length ? "Nothing fits these filters." : "No records."));
-  $("pages").hidden = pages.length === 1;
-  $("page").value = page + 1;
-  $("last").textContent = `of ${pages.length}`;
-  $("previous").disabled = page === 0;
-  $("next").disabled = page === pages.length - 1;
+  for (const pager of pagers) {
+    const [previous, input, last, next] = pager.children;
+    pager.hidden = pages.length === 1;
+    input.value = page + 1;
+    last.textContent = `of ${pages.length}`;
+    previous.disabled = page === 0;
+    next.disabled = page === pages.length - 1;
+  }
 }
 
 function update(number) {
   const [type, lowest] = [$("type").value, Number($("score").value)];
-  const [onlyErrors, query] = [$("errors").checked, $("search").value.toLowerCase()];
+  setSearch($("search").value);
   $("lowest").value = lowest.toFixed(2);
   filterMarks(type, lowest);
-  const wanted = passages.filter((passage) => isWanted(passage, type, onlyErrors, query));
+  const wanted = passages.filter((passage) => isWanted(passage, type, $("errors").checked));
   pages = paginate(wanted);
   drawSummary(wanted);
   turnTo(number);
@@ -145,19 +161,31 @@ for (const [number, name] of [...data.types.entries()].sort((a, b) => a[1].local
   $("type").append(new Option(name, number));
 }
 $("scored").hidden = !marks.some((mark) => "score" in mark);
-$("faulty").hidden = !data.compared && !failed;
+$("faulty").hidden = !data.compared && !data.records.some(hasFault);
 
-const fromTop = (action) => () => {
-  action();
+$("score").oninput = () => update(page);
+$("type").oninput = $("errors").oninput = $("search").oninput = () => {
+  update(0);
   scrollTo(0, 0);
 };
-$("score").oninput = () => update(page);
-$("type").oninput = $("errors").oninput = $("search").oninput = fromTop(() => update(0));
-$("previous").onclick = fromTop(() => turnTo(page - 1));
-$("next").onclick = fromTop(() => turnTo(page + 1));
-$("page").onchange = fromTop(() => turnTo($("page").value - 1));
+for (const pager of pagers) {
+  const [previous, input, , next] = pager.children;
+  const turn = (number) => {
+    turnTo(number);
+    if (pager === topPager) return scrollTo(0, 0);
+    // Unlike scrollTo, this also scrolls a page that holds this one in a frame.
+    document.body.scrollIntoView();
+    document.querySelector("main").focus({ preventScroll: true });
+  };
+  previous.onclick = () => turn(page - 1);
+  next.onclick = () => turn(page + 1);
+  input.onchange = () => turn(input.value - 1);
+}
 update(0);
 
-// A notebook's frame asks for the height, and is told whenever it changes.
+const header = document.querySelector("header");
+new ResizeObserver(() => document.body.style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
+
+// A frame around the page asks for its height, and is then told whenever that changes.
 const sizes = new ResizeObserver(() => parent.postMessage(document.body.offsetHeight + 1, "*"));
 onmessage = (message) => message.source === parent && message.data === "height" && sizes.observe(document.body);

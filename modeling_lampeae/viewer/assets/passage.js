@@ -6,7 +6,9 @@ const HUES = [250, 150, 55, 320, 195, 100, 15, 285, 172, 78, 350, 222];
 // Underlines that fit between two lines. Deeper spans share the last, and keep their labels.
 const LANES = 4;
 const LONGEST_PHRASE = 160;
-const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/gu;
+const NOT_ASSERTED = { negated: "Negated: it did not happen", hypothetical: "Hypothetical: not reported as a fact" };
+const RIGHT_TO_LEFT = ["Arab", "Hebr", "Syrc", "Thaa", "Nkoo", "Adlm"];
+const RIGHT_TO_LEFT_LETTER = new RegExp(RIGHT_TO_LEFT.map((script) => `\\p{sc=${script}}`).join("|"), "u");
 // A label in front of one of these would break a joined word, or part a letter from its accent.
 const JOINED = /[\p{M}\u200d]|(?=\p{L})[\p{scx=Arabic}\p{sc=Syriac}\p{sc=Nko}]/u;
 
@@ -25,25 +27,46 @@ function slice(record, start, end) {
 }
 
 const isTrigger = (mark) => mark.event === mark;
-const kind = (mark) => (isTrigger(mark) ? "trigger" : "argument");
+const notAsserted = (mark) => (Object.hasOwn(NOT_ASSERTED, mark.factuality) ? mark.factuality : "");
+const classes = (mark) => `${isTrigger(mark) ? "trigger" : "argument"} ${mark.shown} ${notAsserted(mark)}`;
+const fullName = (mark) => (isTrigger(mark) ? data.types : data.roles)[mark.name];
+const isNamedInSearch = (mark) => isFound(fullName(mark)) || isFound(notAsserted(mark));
 const hue = (mark) => HUES[mark.name % HUES.length];
 
 function label(mark) {
-  if (!isTrigger(mark)) return data.roles[mark.name];
-  const type = data.types[mark.name];
-  return type.split(/[.:]/).findLast((level) => !/^(unspecified|n\/a|)$/i.test(level)) ?? type;
+  const name = fullName(mark);
+  if (!isTrigger(mark)) return name;
+  const level = name.split(/[.:]/).findLast((level) => !/^(unspecified|n\/a|)$/i.test(level)) ?? name;
+  return notAsserted(mark) ? `${mark.factuality}: ${level}` : level;
+}
+
+// The script of a language tag, or undefined if it is no tag or names no language.
+function scriptOf(language) {
+  try {
+    return /^und\b/i.test(language) ? undefined : new Intl.Locale(language.trim().replaceAll("_", "-")).maximize().script;
+  } catch {
+    return undefined;
+  }
+}
+
+// The record's language decides, or else the first letter that is no part of a link or a user name.
+function direction(language, text) {
+  const script = scriptOf(language);
+  const letter = text.replace(/(https?:\/\/|www\.|@)\S+/gi, "").match(/\p{L}/u)?.[0] ?? "";
+  return (script ? RIGHT_TO_LEFT.includes(script) : RIGHT_TO_LEFT_LETTER.test(letter)) ? "rtl" : "ltr";
 }
 
 function tag(mark, text) {
-  const made = element("span", `tag ${kind(mark)} ${mark.shown}`);
+  const made = element("span", `tag ${classes(mark)}`);
+  made.classList.toggle("found", isNamedInSearch(mark));
   made.dataset.label = text;
   made.style.setProperty("--hue", hue(mark));
   return made;
 }
 
-// Returns the distinct highlights, shortest first, each in the lane nearest the text that is free.
+// Returns the distinct highlights, shortest first. Each is underlined in the free lane that is nearest to the text.
 function layOut(marks) {
-  const distinct = new Map(marks.map((mark) => [[kind(mark), mark.name, mark.start, mark.end, mark.shown].join(), mark]));
+  const distinct = new Map(marks.map((mark) => [[classes(mark), mark.name, mark.start, mark.end].join(), mark]));
   const lanes = Array.from({ length: LANES - 1 }, () => []);
   const byLength = [...distinct.values()].sort((a, b) => a.end - a.start - (b.end - b.start));
   return byLength.map((mark) => {
@@ -55,7 +78,7 @@ function layOut(marks) {
 
 function highlight(text, covering) {
   const inner = covering.find(({ mark }) => isTrigger(mark)) ?? covering[0];
-  const made = element("mark", `${kind(inner.mark)} ${inner.mark.shown}`, text);
+  const made = element("mark", classes(inner.mark), text);
   const lines = [...new Map(covering.map(({ mark, lane }) => [lane, mark]))];
   const depth = Math.max(...lines.map(([lane]) => lane));
   const paint = ([, mark]) => {
@@ -74,24 +97,27 @@ function highlight(text, covering) {
 }
 
 // Spans may overlap in any way, so the text is cut at every edge and each piece shows all that cover it.
-function drawText(paragraph, { record, start, end }, marks) {
+function drawText(paragraph, passage, marks) {
+  const { record, start, end } = passage;
+  const matches = [...matchesIn(passage)];
   const placed = layOut(marks);
   const labels = new Map();
-  const edges = new Set([start, end]);
+  const edges = new Set([start, end, ...matches.flat()]);
   for (const { mark } of placed) {
     const stop = Math.min(mark.end, end);
     let after = stop;
     while (after < end && JOINED.test(slice(record, after, after + 1))) after++;
     edges.add(Math.max(mark.start, start)).add(stop).add(after);
     if (!labels.has(after)) labels.set(after, []);
-    labels.get(after).push(tag(mark, `${SIGNS[mark.shown] ?? ""}\u00a0${label(mark)}`.trim()));
+    labels.get(after).push(tag(mark, `${SIGNS[mark.shown] ?? ""} ${label(mark)}`.trim().replaceAll(" ", "\u00a0")));
   }
   paragraph.replaceChildren();
   const sorted = [...edges].sort((a, b) => a - b);
   sorted.slice(1).forEach((to, index) => {
     const from = sorted[index];
     const covering = placed.filter(({ mark }) => mark.start <= from && to <= mark.end);
-    const text = slice(record, from, to);
+    const isMatch = matches.some(([first, last]) => first <= from && to <= last);
+    const text = isMatch ? element("span", "found", slice(record, from, to)) : slice(record, from, to);
     paragraph.append(covering.length ? highlight(text, covering) : text);
     for (const made of labels.get(to) ?? []) paragraph.append(made);
   });
@@ -110,14 +136,18 @@ function drawRow(record, mark) {
   );
 }
 
+function drawFactuality(event) {
+  if (!notAsserted(event) && !event.goldFactuality) return null;
+  const gold = event.goldFactuality && element("span", "status spurious", `✗ ${event.goldFactuality} in the gold`);
+  return element("div", "factuality", notAsserted(event) ? NOT_ASSERTED[event.factuality] : "Asserted", gold);
+}
+
 const isShown = (mark) => mark.shown !== null;
 
 function drawPassage(passage) {
   const { record } = passage;
-  const text = slice(record, passage.start, passage.end);
   const paragraph = element("p", "text");
-  const count = (pattern) => text.match(pattern)?.length ?? 0;
-  paragraph.dir = 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "ltr";
+  paragraph.dir = direction(record.language, slice(record, passage.start, passage.end));
   const marks = passage.marks.filter(isShown);
   const draw = (event) => drawText(paragraph, passage, event ? marks.filter((mark) => mark.event === event) : marks);
   draw();
@@ -128,7 +158,8 @@ function drawPassage(passage) {
     if (!shown.length) continue;
     // A long type wraps between its levels.
     const title = data.types[event.name].split(/(?<=[.:])/).flatMap((level) => [level, element("wbr")]);
-    const card = element("section", `event ${event.shown ?? ""}`, element("h3", "", ...title));
+    const card = element("section", `event ${event.shown ?? ""} ${notAsserted(event)}`, element("h3", "", ...title));
+    card.append(drawFactuality(event) ?? "");
     for (const mark of shown) card.append(drawRow(record, mark));
     card.tabIndex = 0;
     card.onmouseenter = card.onfocus = () => {
