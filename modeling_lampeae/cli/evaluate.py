@@ -10,9 +10,9 @@ from typing import Any
 
 from ..data.errors import LampeaeError, at
 from ..data.output_files import output_bytes
-from ..data.records import Record, problems, without_events
+from ..data.records import Record, labels_only_factuality, problems, without_events
 from ..evaluation.analysis.plots import draw, plot_format
-from ..evaluation.analysis.report import RESAMPLES, Report, analysis, check_resampling, comparison
+from ..evaluation.analysis.report import RESAMPLES, Report, analysis, check_has_arguments, check_resampling, comparison
 from ..evaluation.analysis.thresholds import above
 from ..evaluation.scoring.alignment import align, index_gold, whole_events
 from ..evaluation.scoring.protocols import PROTOCOLS
@@ -61,8 +61,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _evaluate(args: argparse.Namespace) -> Report:
     """Print all that was asked for, and return it."""
-    golds = index_gold(read_gold(source(args)))
+    golds = index_gold(read_gold(source(args), scoring=True))
     gold = list(golds.values())
+    if args.analyze:
+        check_has_arguments(gold)
     other = None if args.compare is None else _read(args.compare, golds, "other system's")
     whole_job, threshold, generative = args.find_triggers or args.triggers is not None, args.threshold, False
     if args.predictions is not None:
@@ -121,16 +123,21 @@ def _without_torch() -> Iterator[None]:
             del sys.modules["torch"]
 
 
+def _without_factuality(record: Record) -> Record:
+    """Hide the gold's factuality, which a model that does not judge it would pass on as its own."""
+    return record | {"events": [{k: v for k, v in e.items() if k != "factuality"} for e in record["events"]]}
+
+
 def _extract(extractor: Any, gold: list[Record], whole_job: bool) -> list[Record]:
     from ..training.limits import GoldSurvey
 
     processor, config = extractor.processor, extractor.model.config
-    summary = GoldSurvey(gold, processor.tokenizer).summary(processor.schema, config.window, config.max_span)
-    print(f"{summary}. They count as missed", file=sys.stderr)
+    if not labels_only_factuality(gold):
+        summary = GoldSurvey(gold, processor.tokenizer).summary(processor.schema, config.window, config.max_span)
+        print(f"{summary}. They count as missed", file=sys.stderr)
     with progress_bar(None if whole_job else sum(len(record["events"]) for record in gold)) as bar:
-        predicted = extractor(
-            list(map(without_events, gold)) if whole_job else gold, errors="mark", progress=bar.update
-        )
+        inputs = map(without_events if whole_job else _without_factuality, gold)
+        predicted = extractor(list(inputs), errors="mark", progress=bar.update)
     causes = Counter(problem.partition(": ")[2] or problem for record in predicted for problem in problems(record))
     for cause, count in causes.most_common():
         print(f"Not extracted ({count}): {cause}", file=sys.stderr)

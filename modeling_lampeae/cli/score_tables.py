@@ -14,9 +14,10 @@ def score_table(scores: Scores, protocol: str, generative: bool) -> str:
     rows: list[tuple[str, Mapping[str, float]]] = []
     for name, entry in scores.items():
         rows.append((METRICS[name], entry))
+        rows += [(f"  {label}", own) for label, own in entry.get("by_class", {}).items()]
         rows += [(f"  {ascii(code)[1:-1]}", own) for code, own in entry.get("by_language", {}).items()]
     table = _counts(protocol, rows)
-    if generative or NOT_IN_PASSAGE in scores["arg_c"]:
+    if "arg_c" in scores and (generative or NOT_IN_PASSAGE in scores["arg_c"]):
         table += f"\nGenerated strings not in the passage, counted as wrong: {scores['arg_c'].get(NOT_IN_PASSAGE, 0)}"
     return table
 

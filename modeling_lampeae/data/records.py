@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 from numbers import Integral
 from typing import Any
@@ -21,6 +21,7 @@ MAX_CHARACTERS = 5_000_000
 OTHER_FIELDS = "other_fields"
 # On an event: the strings that free decoding wrote and the passage lacks. They have no offsets, and score as wrong.
 NOT_IN_PASSAGE = "not_in_passage"
+FACTUALITY = ("asserted", "negated", "hypothetical")
 RECORD_FIELDS = ("id", "doc_id", "language", "text", "words", "events", "error")
 EVENT_FIELDS = ("type", "trigger", "arguments", "error")
 SPAN_FIELDS = ("role", "start", "end", "text", "score")
@@ -64,16 +65,22 @@ def check_record(raw: Any, position: int, *, mark: bool = False, keep_arguments:
     return record
 
 
-def check_gold(record: Record) -> Record:
-    """Refuse a checked record that is unlabelled, in whole or in part."""
+def check_gold(record: Record, arguments: bool = True) -> Record:
+    """Refuse a checked record that is unlabelled, in whole or in part. Without `arguments`, events need none."""
     if "events" not in record:
         raise LampeaeError(_missing(record, "events") + ", so it is unlabelled; write [] for a text with no event")
     for index, event in enumerate(record["events"]):
-        if "arguments" not in event:
+        if arguments and "arguments" not in event:
             raise LampeaeError(
                 f"event {index}: {_missing(event, 'arguments')}, so it is unlabelled; write [] if it has none"
             )
     return record
+
+
+def labels_only_factuality(records: Iterable[Record]) -> bool:
+    """Whether checked gold has factuality, and no event of it has `arguments`. Such gold can still be scored."""
+    events = [event for record in records if "error" not in record for event in record.get("events", ())]
+    return any(event.get("factuality") for event in events) and not any("arguments" in event for event in events)
 
 
 def check_records(records: Any, keep_arguments: bool = True) -> list[Record]:

@@ -4,7 +4,15 @@ import os
 from collections.abc import Iterable, Iterator
 
 from ..data.errors import LampeaeError, at, check_mode
-from ..data.records import Record, check_gold, check_prediction, check_record, failed_record, problems
+from ..data.records import (
+    Record,
+    check_gold,
+    check_prediction,
+    check_record,
+    failed_record,
+    labels_only_factuality,
+    problems,
+)
 from .recognition import CORPUS_FORMATS
 from .source import Entry, Source
 
@@ -41,15 +49,13 @@ def read(
     return (record for _, record in check_entries(source.scan(), mark=errors == "mark"))
 
 
-def check_entries(entries: Iterable[Entry], mark: bool, gold: bool = False) -> Iterator[tuple[str, Record]]:
+def check_entries(entries: Iterable[Entry], mark: bool) -> Iterator[tuple[str, Record]]:
     """Yield each entry's place and checked record."""
     for position, (place, raw) in enumerate(entries):
         try:
             if isinstance(raw, Exception):
                 raise raw
             record = check_record(raw, position, mark=mark)
-            if gold and not problems(record):
-                check_gold(record)
         except LampeaeError as error:
             if not mark:
                 raise LampeaeError(f"{place}: {error}") from None
@@ -57,9 +63,15 @@ def check_entries(entries: Iterable[Entry], mark: bool, gold: bool = False) -> I
         yield place, record
 
 
-def read_gold(source: Source) -> list[Record]:
-    """Return labelled records, or raise one error that lists every fault."""
-    entries = list(check_entries(source.scan(), mark=True, gold=True))
+def read_gold(source: Source, scoring: bool = False) -> list[Record]:
+    """Return labelled records, or raise one error that lists every fault. For `scoring`, factuality alone will do."""
+    entries = list(check_entries(source.scan(), mark=True))
+    arguments = not (scoring and labels_only_factuality(record for _, record in entries))
+    for record in (record for _, record in entries if not problems(record)):
+        try:
+            check_gold(record, arguments)
+        except LampeaeError as error:
+            record["error"] = str(error)
     faults = [f"{place}: {problem}" for place, record in entries for problem in problems(record)]
     first: dict[str, str] = {}
     for place, record in entries:

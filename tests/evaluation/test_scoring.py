@@ -147,6 +147,22 @@ def test_head_c_forgives_a_modifier(parser):
     assert (scores["arg_c"]["f1"], scores["head_c"]["f1"]) == (0, 1)
 
 
+def test_a_long_record_is_parsed_only_where_heads_are_needed(parser, monkeypatch):
+    sentence = "A storm killed the two old sailors. "
+    # The second argument lies across the border of two pieces.
+    text, starts = sentence * 2000, [len(sentence) * n for n in (0, 62, 1999)]
+
+    def with_victims(offset):
+        arguments = [{"role": "Victim", "start": start + offset, "end": start + 34} for start in starts]
+        return {"text": text, "events": [{"type": DIE, "trigger": {"start": 8, "end": 14}, "arguments": arguments}]}
+
+    sizes, parse = [], type(heads._parser()).__call__
+    monkeypatch.setattr(type(heads._parser()), "__call__", lambda nlp, doc: sizes.append(len(doc)) or parse(nlp, doc))
+    scores = score([with_victims(15)], [with_victims(27)])
+    assert (scores["arg_c"]["correct"], scores["head_c"]["correct"]) == (0, 3)
+    assert sizes == [600, 600]
+
+
 def test_head_c_is_left_out_without_a_parser_for_the_language(monkeypatch, caplog):
     assert "head_c" not in score(RECORDS, [{**r, "language": "pt"} for r in RECORDS])
     monkeypatch.setattr(heads, "PARSER", "no_such_model")

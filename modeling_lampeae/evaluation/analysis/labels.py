@@ -5,7 +5,15 @@ import re
 from ...data.records import NOT_IN_PASSAGE
 from .breakdowns import BANDS
 
-METRICS = {"arg_i": "Arg-I", "arg_c": "Arg-C", "head_c": "Head-C", "trig_i": "Trig-I", "trig_c": "Trig-C"}
+METRICS = {
+    "arg_i": "Arg-I",
+    "arg_c": "Arg-C",
+    "head_c": "Head-C",
+    "trig_i": "Trig-I",
+    "trig_c": "Trig-C",
+    "not_asserted": "Not asserted",
+    "factuality": "Factuality",
+}
 DISTANCES = {
     "short": f"d < {BANDS['medium']}",
     "medium": f"{BANDS['medium']} <= d < {BANDS['long']}",

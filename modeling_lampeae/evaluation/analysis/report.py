@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...data.errors import LampeaeError
-from ...data.records import Record
+from ...data.records import Record, labels_only_factuality
 from ..scoring.record_counts import Evaluation
 from .breakdowns import breakdowns, errors
 from .thresholds import calibration, scores_are_usable, sweep
@@ -19,6 +19,11 @@ def check_resampling(resamples: int, seed: int) -> None:
         raise LampeaeError(f"seed must be 0 or more, not {seed}")
 
 
+def check_has_arguments(gold: list[Record]) -> None:
+    if labels_only_factuality(gold):
+        raise LampeaeError("an analysis breaks down Arg-C, and the gold has no arguments")
+
+
 def analysis(
     evaluation: Evaluation, candidates: list[Record], *, complete: bool = False, resamples: int, seed: int
 ) -> Report:
@@ -32,6 +37,7 @@ def analysis(
     from .resampling import intervals
 
     check_resampling(resamples, seed)
+    check_has_arguments(evaluation.gold)
     report = {
         "protocol": evaluation.protocol,
         **breakdowns(evaluation),

@@ -1,4 +1,4 @@
-"""Arg-I, Arg-C, Head-C, Trig-I and Trig-C, micro-averaged against the untouched gold."""
+"""Scores of arguments, triggers and factuality, micro-averaged against the untouched gold."""
 
 from collections.abc import Iterable
 
@@ -26,6 +26,7 @@ def score(
     Returns:
         For `arg_i`, `arg_c` and `head_c`: `precision`, `recall`, `f1`, `gold`, `predicted` and `correct`. Each also
         has `by_language` if the gold names a language, and `not_in_passage` for predictions from free decoding.
+        If both sides have factuality, `not_asserted` and `factuality` score it on the events that match.
     """
     golds = index_gold(gold)
     return Evaluation(align(predicted, golds), golds.values(), protocol, heads, triggers).scores()

@@ -4,14 +4,20 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 
 from ...data.errors import LampeaeError, at
-from ...data.records import Event, Record, check_gold, check_prediction, check_record, describe
+from ...data.records import Event, Record, check_gold, check_prediction, check_record, describe, labels_only_factuality
+from .factuality import check_labels
 
 logger = logging.getLogger(__name__)
 
 
 def index_gold(gold: Iterable[Record]) -> dict[str, Record]:
     """Return the checked gold records by id."""
-    return _by_id(gold, "gold")
+    golds = _by_id(gold, "gold")
+    arguments = not labels_only_factuality(golds.values())
+    for name, record in golds.items():
+        with at(f"gold record {name!r}"):
+            check_gold(record, arguments)
+    return golds
 
 
 def align(predicted: Iterable[Record], golds: dict[str, Record], side: str = "predicted") -> list[Record]:
@@ -46,7 +52,8 @@ def _by_id(records: Iterable[Record], side: str) -> dict[str, Record]:
     found: dict[str, Record] = {}
     for position, raw in enumerate([records] if isinstance(records, Mapping) else records):
         with at(f"{side} {describe(raw, position)}"):
-            record = check_gold(check_record(raw, position)) if side == "gold" else check_prediction(raw, position)
+            record = check_record(raw, position) if side == "gold" else check_prediction(raw, position)
+            check_labels(whole_events(record))
             if found.setdefault(record["id"], record) is not record:
                 raise LampeaeError("its id is repeated")
     return found

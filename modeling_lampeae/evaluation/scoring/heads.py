@@ -13,6 +13,10 @@ from ...text.words import Span, covering
 logger = logging.getLogger(__name__)
 
 PARSER = "en_core_web_sm"
+# Parsing takes much memory for each word. A record of up to this many is parsed whole, as published scorers do.
+_WHOLE = 10_000
+# A longer one is parsed only where a head is needed, in pieces of this many words with some context on each side.
+_PIECE, _CONTEXT = 500, 100
 _ENGLISH = re.compile(r"(en|eng|english)([-_].*)?", re.IGNORECASE)
 
 
@@ -39,34 +43,41 @@ def _parser() -> Any:
 
 
 class HeadFinder:
-    """Finds heads in one record. The parser is slow to load and to run, so that waits until a count depends on it."""
+    """Finds heads in one record. The parser is slow to load and to run, so it runs only if a count depends on it."""
 
     def __init__(self, record: Record) -> None:
         self._record = record
+        self._parses: dict[range, list[int]] = {}
 
     @cached_property
     def _words(self) -> list[Span]:
         return words_of(self._record)
 
-    @cached_property
-    def _parents(self) -> list[int]:
+    def _parents(self, piece: range) -> list[int]:
+        """Return the parent of each word of `piece`. Both are counted from the start of the piece."""
         from spacy.tokens import Doc
 
-        document = Doc(_parser().vocab, words=[self._record["text"][start:end] for start, end in self._words])
-        return [token.head.i for token in _parser()(document)]
+        if piece not in self._parses:
+            words = [self._record["text"][start:end] for start, end in self._words[piece.start : piece.stop]]
+            self._parses[piece] = [token.head.i for token in _parser()(Doc(_parser().vocab, words=words))]
+        return self._parses[piece]
 
     def position(self, span: Span) -> Span:
         """Return the head's offsets: start at the span's first word, and climb while the parent is inside the span."""
         inside = covering(self._words, *span)
-        if not inside:
-            return span
-        head = inside.start
-        while len(inside) > 1 and self._parents[head] != head and self._parents[head] in inside:
-            head = self._parents[head]
+        if len(inside) < 2:
+            return self._words[inside.start] if inside else span
+        head, piece = inside.start, range(len(self._words))
+        if len(piece) > _WHOLE:
+            start = head - head % _PIECE
+            piece = piece[max(start - _CONTEXT, 0) : start + _PIECE + _CONTEXT]
+        parents = self._parents(piece)
+        while (parent := piece[parents[head - piece.start]]) != head and parent in inside:
+            head = parent
         return self._words[head]
 
     def labels(self, spans: Collection[Span], as_text: bool) -> dict[Span, Hashable]:
-        """Give each span a label that two of them share just if their heads have one position, or one text."""
+        """Give each span a label that two of them share only if their heads have one position, or one text."""
 
         def label(word: Span) -> Hashable:
             return self._record["text"][word[0] : word[1]] if as_text else word

@@ -44,7 +44,7 @@ def overlapping(predicted: Iterable[T], gold: Iterable[T], key: Key[T], span: Ca
 
     pairs = []
     for found, wanted in grouped(predicted, gold, key):
-        ahead = sorted(wanted, key=span, reverse=True)
+        ahead = sorted(wanted, key=span)[::-1]
         started: list[T] = []
         for thing in sorted(found, key=end):
             while ahead and span(ahead[-1])[0] < end(thing):

@@ -8,6 +8,7 @@ from typing import Any
 from ...data.errors import LampeaeError
 from ...data.records import Event, offsets
 from ...data.schema import name_key
+from ...text.words import Span
 from .counts import Counts
 from .heads import HeadFinder
 from .items import Item
@@ -96,6 +97,14 @@ class Protocol:
             for side in (predicted, gold)
         )
         return Counts(len(wanted), len(found), len(self._pair(found, wanted, lambda key: key[0], lambda key: key[1])))
+
+    def pair_events(self, predicted: list[Event], gold: list[Event]) -> list[tuple[Event, Event]]:
+        """Pair events one to one by trigger and type. Those that share both are paired in order."""
+
+        def trigger(event: Event) -> Span:
+            return offsets(event["trigger"])
+
+        return self._pair(sorted(predicted, key=trigger), gold, lambda event: name_key(event["type"]), trigger)
 
     def _pair(self, predicted: Any, gold: Any, label: Callable[[Any], Any], where: Callable[[Any], Any]) -> list[Any]:
         if self.overlap:

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from ...data.records import NOT_IN_PASSAGE, Record, problems
+from ...data.errors import LampeaeError
+from ...data.records import FACTUALITY, NOT_IN_PASSAGE, Event, Record, labels_only_factuality, problems
 from .alignment import whole_events
 from .counts import Counts
+from .factuality import Labels, class_counts, factuality_counts, labels_of
 from .heads import HeadFinder, can_parse
 from .items import items_of
 from .protocols import PROTOCOLS, Matching, check_protocol
@@ -30,26 +32,39 @@ class Evaluation:
         check_protocol(protocol)
         self.gold, self.protocol = list(gold), protocol
         rules, pairs = PROTOCOLS[protocol], list(zip(predictions, self.gold, strict=True))
-        heads = heads and rules.heads is not None and can_parse(self.gold)
-        triggers = any(_were_found(*pair) for pair in pairs) if triggers is None else triggers
-        names = ("arg_i", "arg_c", *(("head_c",) if heads else ()), *(("trig_i", "trig_c") if triggers else ()))
-        self.counts: dict[str, list[Counts]] = {name: [] for name in names}
+        events = [(whole_events(prediction), record["events"]) for prediction, record in pairs]
+        self.counts: dict[str, list[Counts]] = {}
         self.matchings: list[Matching] = []
-        self._invented: Counter[str] = Counter()
-        for prediction, record in pairs:
-            events = whole_events(prediction)
-            sides = items_of(events), items_of(record["events"])
+        self._not_in_passage: Counter[str] = Counter()
+        self._labels: list[Labels] = []
+        if not labels_only_factuality(self.gold):
+            self._count_arguments(events, heads and rules.heads is not None and can_parse(self.gold))
+        if any(_were_found(*pair) for pair in pairs) if triggers is None else triggers:
+            for name in ("trig_i", "trig_c"):
+                self.counts[name] = [rules.trigger_counts(*sides, types=name == "trig_c") for sides in events]
+        if all(any(event.get("factuality") for sides in events for event in sides[side]) for side in (0, 1)):
+            for sides in events:
+                labels = labels_of(rules.pair_events(*sides))
+                self._labels += labels
+                for name, counts in factuality_counts(labels).items():
+                    self.counts.setdefault(name, []).append(counts)
+        if not self.counts:
+            raise LampeaeError("nothing can be scored: the gold has no arguments and the predictions no factuality")
+
+    def _count_arguments(self, events: list[tuple[list[Event], list[Event]]], heads: bool) -> None:
+        rules = PROTOCOLS[self.protocol]
+        self.counts |= {name: [] for name in ("arg_i", "arg_c", "head_c") if heads or name != "head_c"}
+        for (predicted, gold), record in zip(events, self.gold, strict=True):
+            sides = items_of(predicted), items_of(gold)
             matchings = {"arg_i": rules.match(*sides, roles=False), "arg_c": rules.match(*sides)}
             if heads:
                 matchings["head_c"] = rules.match_heads(*sides, HeadFinder(record))
             self.matchings.append(matchings["arg_c"])
-            generated = any(event.get(NOT_IN_PASSAGE) is not None for event in events)
+            decoded_freely = any(event.get(NOT_IN_PASSAGE) is not None for event in predicted)
             for name, matching in matchings.items():
                 self.counts[name].append(matching.counts)
-                if generated:
-                    self._invented[name] += sum(isinstance(item.place, str) for item in matching.predicted)
-            for name in ("trig_i", "trig_c") if triggers else ():
-                self.counts[name].append(rules.trigger_counts(events, record["events"], types=name == "trig_c"))
+                if decoded_freely:
+                    self._not_in_passage[name] += sum(isinstance(item.place, str) for item in matching.predicted)
 
     def scores(self) -> Scores:
         """Return what `score` returns."""
@@ -60,10 +75,12 @@ class Evaluation:
             for language, own in zip(languages, counts, strict=True):
                 totals[language] += own
             scores[name] = sum(totals.values(), Counts()).to_dict()
-            if name in self._invented:
-                scores[name][NOT_IN_PASSAGE] = self._invented[name]
+            if name in self._not_in_passage:
+                scores[name][NOT_IN_PASSAGE] = self._not_in_passage[name]
             if totals.keys() - {_UNDETERMINED}:
                 scores[name]["by_language"] = {language: totals[language].to_dict() for language in sorted(totals)}
+        if "factuality" in scores:
+            scores["factuality"]["by_class"] = {name: class_counts(self._labels, name).to_dict() for name in FACTUALITY}
         return scores
 
 
