@@ -26,6 +26,7 @@ _MODULES = {
     "check_output": "training.output_folder",
     "compare": "evaluation.analysis",
     "load": "inference.loading",
+    "load_metric": "evaluation.metric",
     "new_model": "training.new_model",
     "read": "formats",
     "score": "evaluation.scoring",

@@ -10,6 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import yaml
+
+HUB_ID = r"(?:[\w-]+/)?[\w.-]+"
+
 
 class Handler(BaseHTTPRequestHandler):
     def handle_any(self):
@@ -61,7 +65,8 @@ class Hub:
 
     def answer(self, method, path, body):
         if path == "/api/validate-yaml":
-            return 200, {}, {}
+            errors = card_errors(json.loads(body)["content"])
+            return 400 if errors else 200, {"errors": [{"message": error} for error in errors]}, {}
         if path == "/api/repos/create":
             request = json.loads(body)
             repo = f"{request.get('organization') or 'me'}/{request['name']}"
@@ -98,6 +103,25 @@ class Hub:
         if action == "resolve" and name in files:
             return 200, files[name], {"ETag": f'"{_blob_id(files[name])}"', "X-Repo-Commit": commit}
         return 404, {"error": "not found"}, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit}
+
+
+def card_errors(card):
+    """Return what the Hub would refuse in the metadata of a README."""
+    front = re.match(r"---\r?\n(.*?)^---", card, re.DOTALL | re.MULTILINE)
+    metadata = yaml.safe_load(front[1]) if front else {}
+    checks = [("tags", tag, r".+") for tag in metadata.get("tags", ())]
+    checks += [(key, metadata[key], HUB_ID) for key in ("base_model", "license") if key in metadata]
+    for model in metadata.get("model-index", ()):
+        checks.append(("model-index.name", model.get("name"), r".+"))
+        for result in model["results"]:
+            checks += [(f"{key}.type", result[key].get("type"), HUB_ID) for key in ("task", "dataset")]
+            checks.append(("dataset.name", result["dataset"].get("name"), r".+"))
+            checks += [("metrics.type", metric.get("type"), HUB_ID) for metric in result["metrics"]]
+    return [
+        f"{key} with value {value!r} fails to match the required pattern {pattern}"
+        for key, value, pattern in checks
+        if not (isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII))
+    ]
 
 
 def _blob_id(content):

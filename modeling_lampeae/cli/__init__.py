@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -10,13 +11,17 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .. import __version__
-from ..data.errors import LampeaeError
+from ..data.errors import LampeaeError, writing
+from ..data.output_files import STANDARD_OUTPUT
 
 COMMANDS = ("extract", "train", "evaluate", "convert", "inspect", "view", "serve", "push", "gather")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0, 1 if the input had a fault, or 2 if the command line had one."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would write a file or a pipe in a code page, such as cp1252, that lacks most characters.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     parser = argparse.ArgumentParser(prog="lampeae", description="Find who did what to whom, where and with what.")
     parser.add_argument("--version", action="version", version=f"lampeae {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -39,17 +44,28 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger = logging.getLogger("modeling_lampeae")
     logger.addHandler(handler)
     try:
-        return args.run(args)
+        status = args.run(args)
+        with writing(STANDARD_OUTPUT):
+            sys.stdout.flush()
+        return status
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Keep Python from complaining as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has had enough.
+        _discard_output()
         return 141
     except (LampeaeError, OSError) as error:
-        named = isinstance(error, OSError) and error.filename
-        message = f"{error.filename}: {error.strerror}" if named else str(error)  # type: ignore[union-attr]
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
+            if error.filename == STANDARD_OUTPUT:
+                _discard_output()
         print(f"lampeae {args.command}: {message}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     finally:
         logger.removeHandler(handler)
+
+
+def _discard_output() -> None:
+    """Keep Python from trying to write standard output again, and failing again, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

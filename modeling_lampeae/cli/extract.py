@@ -117,7 +117,6 @@ def _write(args: argparse.Namespace, chunks: Chunks, inputs: list[str]) -> int:
 
 def _show(records: Iterator[tuple[str, Record]]) -> int:
     faults, stdout = Faults(), sys.stdout
-    stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for place, record in records:
         faults.note(place, record)
         tqdm.write(render(record), file=stdout)

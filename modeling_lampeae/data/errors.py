@@ -1,5 +1,7 @@
 """The error that names a fault in a user's input, and its sources."""
 
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -35,6 +37,19 @@ def fetching(what: str, name: str) -> Iterator[None]:
             f"cannot load {what} {name!r}. It must be a local folder, or be on the Hub and cached or within "
             f"reach. Cause: {cause}"
         ) from error
+
+
+@contextmanager
+def writing(path: object) -> Iterator[None]:
+    """Name `path` if the disk fills up. Python does not say which file it was writing, nor does safetensors."""
+    try:
+        yield
+    except Exception as error:
+        is_vague = not isinstance(error, LampeaeError | FetchError) and not getattr(error, "filename", None)
+        for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            if is_vague and os.strerror(code) in str(error):
+                raise OSError(code, os.strerror(code), str(path)) from error
+        raise
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -12,11 +12,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from .errors import LampeaeError
+from .errors import LampeaeError, writing
 
 # In JSON, backslashreplace writes half a surrogate pair as the escape that it was read from.
 _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": "\n"}
 GZIP_LEVEL = 6
+STANDARD_OUTPUT = "standard output"
 
 
 @contextmanager
@@ -41,13 +42,15 @@ def output_bytes(path: str | None, *inputs: str | None) -> Iterator[Any]:
     """
     check_not_input(path, *inputs)
     if path is None or path == "-":
-        yield sys.stdout.buffer
+        with writing(STANDARD_OUTPUT):
+            yield sys.stdout.buffer
         return
     with ExitStack() as stack:
         target = scratch = Path(path)
         if is_replaceable(path):
             target = target.resolve()
             scratch = stack.enter_context(staged(target.parent)) / target.name
+        stack.enter_context(writing(path))
         file = stack.enter_context(open(scratch, "wb"))
         if target.is_file():
             shutil.copymode(target, scratch)
@@ -58,7 +61,7 @@ def check_not_input(path: str | None, *inputs: str | None) -> None:
     """Refuse an output that is one of `inputs` under any name. The arguments are those of `output_bytes`."""
     written = _identity(path or "-", sys.stdout)
     if written and any(written == _identity(name, sys.stdin) for name in inputs if name):
-        raise LampeaeError(f"{path or 'standard output'} is the input file, or one of them; choose another output")
+        raise LampeaeError(f"{path or STANDARD_OUTPUT} is the input file, or one of them; choose another output")
 
 
 def is_replaceable(path: str) -> bool:
@@ -88,7 +91,7 @@ def _identity(path: str, standard: IO[str]) -> tuple[int, int] | None:
 def staged(folder: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch folder whose contents move into `folder` if the block succeeds."""
     os.makedirs(folder, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+    with writing(folder), tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
         yield Path(scratch)
         # A folder without config.json is no model, so that file goes last.
         files = (file.relative_to(scratch) for file in Path(scratch).rglob("*") if file.is_file())

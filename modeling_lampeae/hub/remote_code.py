@@ -16,6 +16,13 @@ TASK = "event-argument-extraction"
 # transformers fetches only the files that a class's module imports. With every class behind one module, a model that
 # was loaded as remote code has all of the files, and can be saved again.
 ENTRY = "auto_classes"
+MIN_TRANSFORMERS = "5.27"
+# This comes before the entry's imports, which under an older version would fail without saying why.
+_VERSION_CHECK = f"""from transformers.utils.versions import require_version
+
+require_version("transformers>={MIN_TRANSFORMERS}", "Upgrade it with: pip install --upgrade transformers")
+
+"""
 _PIPELINE = "ArgumentExtractionPipeline"
 _RELATIVE_IMPORT = re.compile(r"^(\s*from )(\.[\w.]*)(?= import )", re.MULTILINE)
 
@@ -42,7 +49,8 @@ def code_files(model_type: str, class_prefix: str) -> dict[str, str]:
         f"models.{model_type}.model": f"{class_prefix}ForArgumentExtraction",
         f"models.{model_type}.processor": f"{class_prefix}Processor",
     }
-    sources = {ENTRY: "".join(f"from .{_flat(module)} import {name}\n" for module, name in classes.items())}
+    imports = "".join(f"from .{_flat(module)} import {name}\n" for module, name in classes.items())
+    sources = {ENTRY: _VERSION_CHECK + imports}
     for module in classes:
         _add_flattened(module, sources)
     return {f"{name}.py": source for name, source in sources.items()}

@@ -16,7 +16,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from ..data.errors import LampeaeError
+from ..data.errors import LampeaeError, writing
 from ..data.output_files import GZIP_LEVEL, encoded, is_gzipped
 from ..formats import Entry
 from ..formats.jsonl import to_line
@@ -56,7 +56,7 @@ class Journal:
     def locked(self) -> Iterator[None]:
         """Keep other runs away from the output."""
         self.target.parent.mkdir(parents=True, exist_ok=True)
-        with open(self.state, "a+b") as self._log:
+        with writing(self.partial), open(self.state, "a+b") as self._log:
             if not _lock(self._log):
                 raise LampeaeError(f"another run is writing {self.target}; wait for it, or choose another output")
             try:

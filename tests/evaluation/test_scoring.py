@@ -2,11 +2,12 @@ import copy
 import itertools
 import json
 import random
+from functools import partial
 
 import pytest
 from support import DIE, RECORDS, ROOT, record, write_jsonl
 
-from modeling_lampeae import LampeaeError, read, score, to_dataset
+from modeling_lampeae import LampeaeError, load_metric, read, score, to_dataset
 from modeling_lampeae.evaluation.scoring import heads
 
 PROTOCOLS = ["strict", "paie", "textee"]
@@ -170,10 +171,12 @@ def test_head_c_is_left_out_without_a_parser_for_the_language(monkeypatch, caplo
     assert "spacy download" in caplog.text
 
 
-def test_the_evaluate_metric_returns_what_score_returns(extractor, tmp_path):
+@pytest.mark.parametrize("source", ["package", "folder"])
+def test_the_evaluate_metric_returns_what_score_returns(extractor, tmp_path, source):
     import evaluate
 
-    metric = evaluate.load(str(ROOT / "metrics" / "argument_extraction"), cache_dir=str(tmp_path))
+    load = load_metric if source == "package" else partial(evaluate.load, str(ROOT / "metrics/argument_extraction"))
+    metric = load(cache_dir=str(tmp_path))
     predicted = extractor([{**RECORDS[0], "events": [{"type": "Nope"}]}, *RECORDS[2:]], errors="mark")
     for protocol in PROTOCOLS:
         found = metric.compute(predictions=predicted, references=to_dataset(RECORDS), protocol=protocol)
@@ -182,6 +185,8 @@ def test_the_evaluate_metric_returns_what_score_returns(extractor, tmp_path):
     metric.add(prediction=predicted[0], reference=RECORDS[0])
     metric.add_batch(predictions=predicted[1:], references=RECORDS[1:])
     assert metric.compute() == score(predicted, RECORDS)
+    negated = [r | {"events": [event | {"factuality": "negated"} for event in r["events"]]} for r in RECORDS]
+    assert metric.compute(predictions=negated, references=negated, heads=False)["not_asserted"]["correct"] == 6
 
 
 def test_a_fault_after_a_failed_event_is_named_by_its_own_place():

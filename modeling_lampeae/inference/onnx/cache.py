@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
-from ...data.errors import LampeaeError
+from ...data.errors import LampeaeError, writing
 from ..hashing import file_hash
 from .graph import onnxruntime
 
@@ -57,7 +57,8 @@ def fill(folder: Path, write: Callable[[Path], None]) -> None:
         for stale in (folder, scratch):
             shutil.rmtree(stale, ignore_errors=True)
         scratch.mkdir()
-        write(scratch)
+        with writing(folder):
+            write(scratch)
         (scratch / _MANIFEST).write_text(json.dumps(_hashes(scratch)), encoding="utf-8")
         scratch.rename(folder)
     finally:
