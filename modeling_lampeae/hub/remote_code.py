@@ -17,11 +17,15 @@ TASK = "event-argument-extraction"
 # was loaded as remote code has all of the files, and can be saved again.
 ENTRY = "auto_classes"
 MIN_TRANSFORMERS = "5.27"
-# This comes before the entry's imports, which under an older version would fail without saying why.
-_VERSION_CHECK = f"""from transformers.utils.versions import require_version
+_ENTRY_CODE = """from transformers.utils.versions import require_version
 
-require_version("transformers>={MIN_TRANSFORMERS}", "Upgrade it with: pip install --upgrade transformers")
+require_version("transformers>={version}", "Upgrade it with: pip install --upgrade transformers")
 
+{classes}
+
+# transformers 4 copies only the files that are named here, and without the others it would fail before the check above.
+if False:
+{modules}
 """
 _PIPELINE = "ArgumentExtractionPipeline"
 _RELATIVE_IMPORT = re.compile(r"^(\s*from )(\.[\w.]*)(?= import )", re.MULTILINE)
@@ -49,10 +53,14 @@ def code_files(model_type: str, class_prefix: str) -> dict[str, str]:
         f"models.{model_type}.model": f"{class_prefix}ForArgumentExtraction",
         f"models.{model_type}.processor": f"{class_prefix}Processor",
     }
-    imports = "".join(f"from .{_flat(module)} import {name}\n" for module, name in classes.items())
-    sources = {ENTRY: _VERSION_CHECK + imports}
+    sources: dict[str, str] = {}
     for module in classes:
         _add_flattened(module, sources)
+    sources[ENTRY] = _ENTRY_CODE.format(
+        version=MIN_TRANSFORMERS,
+        classes="\n".join(f"from .{_flat(module)} import {name}" for module, name in classes.items()),
+        modules="\n".join(f"    from .{module} import *" for module in sorted(sources)),
+    )
     return {f"{name}.py": source for name, source in sources.items()}
 
 

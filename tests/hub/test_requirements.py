@@ -20,6 +20,12 @@ def test_remote_code_names_the_lowest_transformers_before_it_imports_anything(mo
         exec(entry, {})
 
 
+def test_the_entry_names_every_file_so_that_transformers_4_copies_it():
+    files = code_files("xgear", "XGear")
+    named = re.findall(r"from \.(\w+) import", files.pop(f"{ENTRY}.py"))
+    assert {f"{name}.py" for name in named} == set(files)
+
+
 def test_the_package_and_the_docs_name_the_same_transformers():
     assert f'"transformers>={MIN_TRANSFORMERS},' in SETUP
     assert f"transformers {MIN_TRANSFORMERS} or later" in (ROOT / "docs/sharing.md").read_text()
