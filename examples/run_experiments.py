@@ -19,8 +19,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 import modeling_lampeae as lampeae
+from modeling_lampeae.data.mappings import read_mapping
 from modeling_lampeae.data.output_files import output_file
-from modeling_lampeae.formats.settings import read_mapping
 
 METRICS = {"arg_i": "Arg-I", "arg_c": "Arg-C"}
 

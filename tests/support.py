@@ -128,16 +128,25 @@ def _sentencepiece(model_type):
     return T5Tokenizer([(name, 0.0) for name in ("<pad>", "</s>", "<unk>")] + vocabulary, extra_ids=0)
 
 
+def _wordpiece():
+    from transformers import BertTokenizer
+
+    texts = [r["text"] for r in RECORDS] + ["** die victim place sell seller goods head phrase : ? quiz jumpy wax"]
+    return BertTokenizer().train_new_from_iterator(texts * 3, 300, show_progress=False)
+
+
 def make_backbone(folder, model_type="bart"):
     """Save a tiny model as the real ones are: BART bare, the others with a head, and mT5's head apart."""
     import torch
     from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoModelForSeq2SeqLM
 
     tokenizer = _sentencepiece(model_type) if model_type in ("t5", "mt5", "xlm-roberta") else _tokenizer()
+    if model_type == "bert":
+        tokenizer = _wordpiece()
     if "t5" in model_type:
         kind, sizes = AutoModelForSeq2SeqLM, {"num_layers": 1, "num_heads": 2, "d_model": 32, "d_kv": 16, "d_ff": 64}
         settings = {"dropout_rate": 0.0, "decoder_start_token_id": tokenizer.pad_token_id}
-    elif "roberta" in model_type:
+    elif "bert" in model_type:
         kind, sizes = AutoModelForMaskedLM, {"num_hidden_layers": 2, "num_attention_heads": 2, "hidden_size": 32}
         settings = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0, "initializer_range": 0.1}
         settings |= {"intermediate_size": 64, "max_position_embeddings": 514}

@@ -34,6 +34,9 @@ class Faults:
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--schema", metavar="FILE", help="the event types and roles to look for, in YAML or JSON")
+    parser.add_argument("--types", metavar="A,B", help="look only for these types of the schema")
+    parser.add_argument("--spans", choices=["phrase", "head"], type=str.lower, help="default: the model's own choice")
     parser.add_argument(
         "--backend", choices=["torch", "onnx"], default="torch", type=str.lower, help="onnx is int8, and fast on a CPU"
     )
@@ -58,7 +61,10 @@ def load_extractor(args: argparse.Namespace) -> Any:
 
     quiet_loading()
     settings = {name: getattr(args, name) for name in ADJUSTABLE if getattr(args, name) is not None}
-    options = {name: getattr(args, name) for name in ("backend", "device", "dtype", "batch_size", "triggers")}
+    options = {
+        name: getattr(args, name)
+        for name in ("backend", "device", "dtype", "batch_size", "triggers", "schema", "types")
+    }
     return load(args.model, **options, **settings)
 
 

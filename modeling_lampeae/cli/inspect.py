@@ -14,7 +14,7 @@ from ..data.schema import Schema, name_key
 from ..formats import check_entries
 from ..formats.annotation.label_studio import labelling_config
 from ..formats.annotation.standoff import ATTRIBUTES, FRAGMENTS, is_event, spans
-from ..formats.settings import draft_schema, read_schema
+from ..formats.schema_files import draft_schema, read_schema
 from .common import Faults
 from .inputs import add_input_options, source
 
@@ -106,7 +106,7 @@ def _reach(args: argparse.Namespace, gold: list[Record]) -> dict[str, Any]:
         from ..inference.loading import load_processor
 
         processor = load_processor(args.model)
-        schema, survey = processor.schema, GoldSurvey(gold, processor.tokenizer)
+        schema, survey = processor.schema, GoldSurvey(gold, processor.tokenizer, processor.config.reads_as_written)
         limits = {"window": processor.config.window, "max_span": processor.config.max_span}
     else:
         from transformers import AutoConfig, AutoTokenizer

@@ -7,10 +7,12 @@ from contextlib import redirect_stdout
 from dataclasses import fields
 from typing import Any
 
+from ..data.corpus import Corpus
 from ..data.errors import LampeaeError
+from ..data.mappings import read_mapping
 from ..data.records import Record
 from ..formats import read_gold
-from ..formats.settings import read_mapping
+from ..training.mixture import read_corpora
 from .common import quiet_loading
 from .inputs import add_file_options, source_for
 
@@ -41,15 +43,20 @@ def run(args: argparse.Namespace) -> int:
         return 0
     if not (args.train and args.output):
         args.parser.error("--train and --output are required")
-    train, dev = _data(args)
-    recipe = _recipe_flags(args.recipe) if args.recipe else []
+    recipe = (
+        {str(key).lower().replace("-", "_"): value for key, value in read_mapping(args.recipe).items()}
+        if args.recipe
+        else {}
+    )
+    train, dev = _data(args, recipe.pop("corpora", None))
+    flags = _recipe_flags(recipe, args.recipe) if recipe else []
 
     from ..training.run import run as run_training
 
     quiet_loading()
     try:
         model, training = _settings_parser().parse_args_into_dataclasses(
-            [*recipe, *args.extra, "--output_dir", args.output], look_for_args_file=False
+            [*flags, *args.extra, "--output_dir", args.output], look_for_args_file=False
         )
     except ValueError as error:
         raise LampeaeError(str(error)) from None
@@ -62,7 +69,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _data(args: argparse.Namespace) -> tuple[list[Record], list[Record] | None]:
+def _data(args: argparse.Namespace, corpora: Any) -> tuple[list[Record] | list[Corpus], list[Record] | None]:
+    if corpora is not None:
+        dev = args.dev and source_for(args, args.dev, args.dev_split, usual_splits=_DEV_SPLITS)
+        return read_corpora(corpora, args.train), read_gold(dev) if dev else None
     train = source_for(args, args.train, args.train_split, usual_splits=("train",))
     dev = source_for(args, args.dev or args.train, args.dev_split, usual_splits=_DEV_SPLITS)
     has_dev = bool(args.dev or args.dev_split)
@@ -83,9 +93,8 @@ def _settings_parser() -> Any:
     return HfArgumentParser(classes, prog="lampeae train", usage=argparse.SUPPRESS, add_help=False, allow_abbrev=False)
 
 
-def _recipe_flags(path: str) -> list[str]:
+def _recipe_flags(recipe: dict[str, Any], path: str) -> list[str]:
     """Turn a recipe into flags, so that its values are checked and converted as theirs are."""
-    recipe = {str(key).lower().replace("-", "_"): value for key, value in read_mapping(path).items()}
     known = {field.name for kind in _settings_parser().dataclass_types for field in fields(kind)}
     flags = []
     for key, value in recipe.items():

@@ -23,7 +23,8 @@ OTHER_FIELDS = "other_fields"
 NOT_IN_PASSAGE = "not_in_passage"
 FACTUALITY = ("asserted", "negated", "hypothetical")
 RECORD_FIELDS = ("id", "doc_id", "language", "text", "words", "events", "error")
-EVENT_FIELDS = ("type", "trigger", "arguments", "error")
+EVENT_FIELDS = ("type", "trigger", "factuality", "arguments", "error")
+FACTUALITY = ("asserted", "negated", "hypothetical")
 SPAN_FIELDS = ("role", "start", "end", "text", "score")
 
 
@@ -247,7 +248,14 @@ def _check_words(words: Any, length: int) -> list[list[int]]:
 def _check_event(raw: Any, text: str, keep_arguments: bool, boundaries: Boundaries) -> Event:
     event = _fields(raw, "an event", EVENT_FIELDS)
     if not keep_arguments:
-        event = {key: value for key, value in event.items() if key not in ("arguments", "error", NOT_IN_PASSAGE)}
+        event = {
+            key: value
+            for key, value in event.items()
+            if key not in ("factuality", "arguments", "error", NOT_IN_PASSAGE)
+        }
+    # Another value is refused only where it is used, since a stored record may have a field of its own by this name.
+    if str(event.get("factuality")).strip().lower() in FACTUALITY:
+        event["factuality"] = event["factuality"].strip().lower()
     if event.get(NOT_IN_PASSAGE) is not None:
         with at(NOT_IN_PASSAGE):
             for item in _required(event, NOT_IN_PASSAGE, (list, tuple), "a list"):
@@ -256,21 +264,21 @@ def _check_event(raw: Any, text: str, keep_arguments: bool, boundaries: Boundari
     _label(event, "type")
     trigger = _fields(_required(event, "trigger", Mapping, "an object"), "a trigger", SPAN_FIELDS)
     with at("trigger"):
-        if "text" in trigger and "start" not in trigger and "end" not in trigger:
-            trigger["start"], trigger["end"] = _find(text, _label(trigger, "text"), boundaries)
-        event["trigger"] = _check_span(trigger, text)
+        event["trigger"] = _check_span(trigger, text, boundaries)
     if "arguments" in event:
         arguments = []
         for index, item in enumerate(_required(event, "arguments", (list, tuple), "a list")):
             with at(f"argument {index}"):
                 argument = _fields(item, "an argument", SPAN_FIELDS)
                 _label(argument, "role")
-                arguments.append(_check_span(argument, text))
+                arguments.append(_check_span(argument, text, boundaries))
         event["arguments"] = arguments
     return event
 
 
-def _check_span(span: dict[str, Any], text: str) -> dict[str, Any]:
+def _check_span(span: dict[str, Any], text: str, boundaries: Boundaries) -> dict[str, Any]:
+    if "text" in span and "start" not in span and "end" not in span:
+        span["start"], span["end"] = _find(text, _label(span, "text"), boundaries)
     start, end = (as_offset(_required(span, name, object, "an integer"), name) for name in ("start", "end"))
     if not 0 <= start < end <= len(text):
         raise LampeaeError(f"offsets {start}:{end} are empty or out of range for a text of {len(text)} characters")

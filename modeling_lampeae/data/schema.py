@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +22,7 @@ MAX_SLOTS = 64
 _LEVELS = re.compile(r"[.:]")
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _VAGUE = ("unspecified", "na")
+_OPTIONAL = ("prompt", "description", "role_descriptions")
 
 
 @lru_cache(maxsize=4096)
@@ -36,6 +37,12 @@ def name_words(name: str) -> str:
     return " ".join([word for word in words if word[0].isalnum()] or words) or "argument"
 
 
+def _informative_words(name: str) -> str:
+    levels = _LEVELS.split(name)
+    kept = [name_words(level) for level in levels[len(levels) > 2 :] if name_key(level) not in _VAGUE]
+    return " ".join(dict.fromkeys(kept)) or name_words(name)
+
+
 def percentile(values: Sequence[int], share: float) -> int:
     """Return the least of `values` that at least `share` of them do not exceed, or 0 if there are none."""
     return sorted(values)[math.ceil(share * len(values)) - 1] if values else 0
@@ -48,11 +55,14 @@ class EventType:
     Attributes:
         slots: each role's number of slots, in the order of the prompt.
         prompt: the schema's own prompt, with `{Role}` once per slot. If absent, one is generated.
+        description: what the type means, in a few words. Only the joint reader reads descriptions.
     """
 
     name: str
     slots: Mapping[str, int]
     prompt: str | None = None
+    description: str | None = None
+    role_descriptions: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def roles(self) -> list[str]:
@@ -61,9 +71,12 @@ class EventType:
     @property
     def words(self) -> str:
         """The informative levels of the name, as words: `Life.Die.Unspecified` gives `die`."""
-        levels = _LEVELS.split(self.name)
-        kept = [name_words(level) for level in levels[len(levels) > 2 :] if name_key(level) not in _VAGUE]
-        return " ".join(dict.fromkeys(kept)) or name_words(self.name)
+        return _informative_words(self.name)
+
+    @property
+    def topic(self) -> str:
+        """The `words` without the number of a word sense, as in PropBank's `fire.02`."""
+        return _informative_words(re.sub(r"(?<=\D)\.\d+$", "", self.name))
 
     def role_index(self, role: str) -> int | None:
         """Return the position of `role`, however it is spelt, or None."""
@@ -135,14 +148,14 @@ class Schema:
             event_type.name: {
                 "roles": event_type.roles,
                 "slots": dict(event_type.slots),
-                **({} if event_type.prompt is None else {"prompt": event_type.prompt}),
+                **{name: value for name in _OPTIONAL if (value := getattr(event_type, name))},
             }
             for event_type in self.types
         }
 
     @classmethod
     def from_dict(cls, stored: Any, records: Iterable[Record] = ()) -> "Schema":
-        """Read `{type: [role, ...]}` or `{type: {roles, slots, prompt}}`.
+        """Read `{type: [role, ...]}` or `{type: {description, roles, slots, prompt}}`.
 
         Types and roles that only the gold `records` have are added, and slots that are not given are counted there.
         """
@@ -152,7 +165,7 @@ class Schema:
         for name, entry in stored.items():
             with at(f"type {name!r}"):
                 given[name] = _read_entry(name, entry)
-        known = cls(EventType(name, slots, prompt) for name, (slots, prompt) in given.items())
+        known = cls(given.values())
 
         spelling: dict[str, str] = {}
         fillers: dict[str, dict[str, list[int]]] = {name: {} for name in given}
@@ -167,7 +180,8 @@ class Schema:
 
         types = []
         for name, counts in sorted(fillers.items()):
-            slots, prompt = given.get(name, ({}, None))
+            entry = given.get(name) or EventType(name, {})
+            slots, prompt = entry.slots, entry.prompt
             added = sorted(counts.keys() - slots.keys(), key=lambda role: (-len(counts[role]), role))
             slots = {
                 role: slots.get(role) or min(percentile(counts.get(role, [1]), SLOT_COVERAGE), MAX_DERIVED_SLOTS)
@@ -175,7 +189,7 @@ class Schema:
             }
             if prompt is not None:
                 prompt += "".join(f", {{{role}}}" * slots[role] for role in added)
-            types.append(EventType(name, slots, prompt))
+            types.append(replace(entry, slots=slots, prompt=prompt))
         return cls(types)
 
     @classmethod
@@ -192,15 +206,31 @@ def _refuse_repeats(what: str, names: Sequence[str]) -> None:
             raise LampeaeError(f"{names[first]!r} and {name!r} name the same {what}")
 
 
-def _read_entry(name: Any, entry: Any) -> tuple[dict[str, int], str | None]:
-    """Return a type's slots, with 0 where they are not given, and its prompt."""
-    entry = {"roles": entry} if isinstance(entry, list) else entry
-    if not isinstance(entry, Mapping) or not isinstance(entry.get("roles"), list):
-        raise LampeaeError("give a list of roles, or an object with 'roles' and optionally 'slots' and 'prompt'")
-    unknown = entry.keys() - {"roles", "slots", "prompt"}
+def _read_roles(roles: Any) -> list[tuple[Any, Any]]:
+    """Return each role with its description, from a list of names, a mapping, or a list of both."""
+    if roles is None or isinstance(roles, Mapping):
+        return list((roles or {}).items())
+    if not isinstance(roles, list | tuple):
+        raise LampeaeError(f"give its roles as a list, such as [Buyer, Price], not {roles!r}")
+    return [pair for role in roles for pair in (role.items() if isinstance(role, Mapping) else [(role, None)])]
+
+
+def _description(text: Any) -> str | None:
+    if not isinstance(text, str | None):
+        raise LampeaeError(f"a description must be text, not {text!r}; in YAML, put quotes around it")
+    return " ".join((text or "").split()) or None
+
+
+def _read_entry(name: Any, entry: Any) -> EventType:
+    """Return one type of a schema, with 0 slots where they are not given."""
+    entry = (
+        {str(key).lower(): value for key, value in entry.items()} if isinstance(entry, Mapping) else {"roles": entry}
+    )
+    unknown = entry.keys() - {"roles", "slots", *_OPTIONAL}
     if unknown:
-        raise LampeaeError(f"unknown key {min(map(str, unknown))!r}; the keys are 'roles', 'slots' and 'prompt'")
-    roles, counts, prompt = entry["roles"], entry.get("slots") or {}, entry.get("prompt")
+        raise LampeaeError(f"unknown key {min(unknown)!r}; the keys are 'description', 'roles', 'slots' and 'prompt'")
+    listed, counts, prompt = _read_roles(entry.get("roles")), entry.get("slots") or {}, entry.get("prompt")
+    roles = [role for role, _ in listed]
     for label in (name, *roles):
         if not isinstance(label, str) or not label.strip():
             raise LampeaeError(f"{label!r} is not a name; in YAML, put quotes around it")
@@ -219,4 +249,6 @@ def _read_entry(name: Any, entry: Any) -> tuple[dict[str, int], str | None]:
         slots[names[name_key(role)]] += count
     if prompt is not None and 0 in slots.values():
         raise LampeaeError(f"its prompt has no {{{min(slots, key=slots.__getitem__)}}}")
-    return slots, prompt
+    described = {role: _description(text) for role, text in [*listed, *_read_roles(entry.get("role_descriptions"))]}
+    descriptions = {role: text for role, text in described.items() if text and role in slots}
+    return EventType(name, slots, prompt, _description(entry.get("description")), descriptions)

@@ -53,6 +53,8 @@ def extract(
     checked: Iterable[Record] = (_check(raw, position) for position, raw in enumerate(records))
     for position, given in enumerate(checked if detector is None else detector(checked, batch_size)):
         record, prepared = _prepare(processor, given, position)
+        if progress is not None and _is_finished(record):
+            progress(len(record["events"]))
         if errors == "raise" and problems(record):
             yield from finish()
             raise LampeaeError(f"{describe(record, position)}: {problems(record)[0]}")
@@ -73,9 +75,14 @@ def _check(raw: Any, position: int) -> Record:
         return failed_record(raw, position, error)
 
 
+def _is_finished(record: Record) -> bool:
+    """Whether the detector gave the record its arguments along with its triggers."""
+    return "error" not in record and any("arguments" in event for event in record.get("events", ())[:1])
+
+
 def _prepare(processor: ExtractorProcessor, record: Record, position: int) -> tuple[Record, list[Instance]]:
     """Return the checked record with any further faults marked, and the instances of its good events."""
-    if "error" in record:
+    if "error" in record or _is_finished(record):
         return record, []
     try:
         results = processor.prepare(record)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,16 @@ import torch
 from transformers import PreTrainedConfig
 
 from ..data.errors import LampeaeError, fetching, require_extra
+from ..data.schema import Schema
+from ..formats.schema_files import read_schema
 from ..hub.download import local_folder
 from ..hub.remote_code import TASK
+from ..models.config import FORMAT_VERSION
 from .extraction import BATCH_SIZE
 from .hashing import file_hash
 from .precision import compute_in, default_dtype, parse_dtype
 from .registry import ARCHITECTURES, ArgumentExtractionPipeline
+from .search import check_schema, check_spans
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +39,8 @@ def load(
     batch_size: int | None = None,
     revision: str | None = None,
     triggers: str | os.PathLike[str] | None = None,
+    schema: Mapping[str, Any] | Schema | str | os.PathLike[str] | None = None,
+    types: Iterable[str] | None = None,
     **settings: Any,
 ) -> ArgumentExtractionPipeline:
     """Return the `event-argument-extraction` pipeline for a model. No code from the checkpoint is run.
@@ -46,7 +53,9 @@ def load(
         batch_size: events per forward pass.
         revision: a branch, tag or commit on the Hub.
         triggers: a model that finds the triggers for this one, which X-Gear needs for plain text.
-        **settings: `window`, `max_span`, `threshold`, `trigger_threshold`, `prior`, `output_gate`, or X-Gear's
+        schema: the event types and roles to look for in place of the model's own, or a file that holds them.
+        types: look only for these types of the schema.
+        **settings: `spans`, `window`, `max_span`, `threshold`, `trigger_threshold`, `prior`, `output_gate`, or X-Gear's
             `decoding` or `beams`, in place of the model's own.
     """
     unknown = settings.keys() - ADJUSTABLE
@@ -65,6 +74,11 @@ def load(
         device = "cpu"
     own = {name: settings.pop(name) for name in ["trigger_threshold"] if triggers is not None and name in settings}
     processor = load_processor(model, revision, **settings)
+    if "spans" in settings:
+        check_spans(settings["spans"], processor.config)
+    if schema is not None:
+        stored = read_schema(schema) if isinstance(schema, str | os.PathLike) else schema
+        schema = check_schema(stored.to_dict() if isinstance(stored, Schema) else stored, processor.config)
     exported = backend == "onnx" and processor.config.model_type == "lampeae"
     if backend == "onnx" and not exported and triggers is None:
         raise LampeaeError(f"{processor.config.title} has no ONNX backend; use the torch backend")
@@ -82,7 +96,13 @@ def load(
         if backend == "onnx":
             logger.warning("%s runs in torch; only its triggers are found in ONNX Runtime", processor.config.title)
         extractor = _load_model(model, revision, processor)
-    pipeline = ArgumentExtractionPipeline(extractor, processor, finder, task=TASK, device=device, batch_size=batch_size)
+    if isinstance(schema, Schema):
+        # Only now, so that one ONNX export serves every schema.
+        processor.schema, processor.config.schema = schema, schema.to_dict()
+        processor.config.format_version = FORMAT_VERSION
+    options = {"task": TASK, "device": device, "batch_size": batch_size, "types": types}
+    pipeline = ArgumentExtractionPipeline(extractor, processor, finder, **options)
+    pipeline.read_schema = read_schema
     compute_in(extractor, precision or default_dtype(extractor.config, pipeline.device))
     return pipeline
 

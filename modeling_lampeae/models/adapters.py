@@ -6,21 +6,26 @@ from typing import Any
 
 from peft import LoraConfig, PeftModel, get_peft_model, get_peft_model_state_dict
 from safetensors.torch import save_file
+from torch import nn
 
-# Those of the BART, T5 and RoBERTa families.
-_LINEAR_LAYERS = r"backbone\..*\.([qkv]_proj|out_proj|fc[12]|[qkvo]|wi|wi_[01]|wo|query|key|value|dense)"
+from .model import ExtractorModel
 
 
-def add_lora(model: Any, rank: int = 16, alpha: int | None = None) -> Any:
+def add_lora(model: ExtractorModel, rank: int = 16, alpha: int | None = None, frozen_layers: int = 0) -> PeftModel:
     """Freeze the backbone and put LoRA on each of its linear layers. The head trains in full.
 
-    `alpha` is twice the rank by default.
+    Args:
+        alpha: twice the rank by default.
+        frozen_layers: so many of the lowest layers get none, which spares them the backward pass.
     """
-    config = LoraConfig(r=rank, lora_alpha=alpha or 2 * rank, target_modules=_LINEAR_LAYERS, modules_to_save=["head"])
+    names = {name.rpartition(".")[2] for name, layer in model.backbone.named_modules() if isinstance(layer, nn.Linear)}
+    skipped = "".join(rf"(?!.*\.(layers?|block)\.{number}\.)" for number in range(frozen_layers))
+    targets = rf"{skipped}backbone\.(.*\.)?({'|'.join(sorted(names))})"
+    config = LoraConfig(r=rank, lora_alpha=alpha or 2 * rank, target_modules=targets, modules_to_save=["head"])
     return get_peft_model(model, config)
 
 
-def plain_copy(model: Any, adapter_folder: Path | None = None) -> Any:
+def plain_copy(model: ExtractorModel | PeftModel, adapter_folder: Path | None = None) -> ExtractorModel:
     """Return a copy on the CPU, free of a trainer's hooks and with any adapter merged in.
 
     An adapter is first rounded to float16, which is how it is saved in `adapter_folder`. So the merged model and the
@@ -45,7 +50,7 @@ def plain_copy(model: Any, adapter_folder: Path | None = None) -> Any:
     return twin.merge_and_unload().eval()
 
 
-def load_adapter(folder: Path, base: Any) -> Any:
+def load_adapter(folder: Path, base: ExtractorModel) -> ExtractorModel:
     """Merge the adapter in `folder` into `base`, a new model on the backbone that the adapter was trained on."""
     adapted: Any = PeftModel.from_pretrained(base, str(folder), torch_device="cpu")
     return adapted.merge_and_unload().eval()

@@ -11,7 +11,7 @@ from ..data.schema import Schema
 from ..hub.remote_code import remote_code_entries
 from .backbones import positions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # Room in the backbone's positions for a short trigger, its markers and the two special tokens.
 _RESERVED = 16
 # An encoder-only backbone reads the decoder's input after the text.
@@ -22,10 +22,13 @@ class ExtractorConfig(PreTrainedConfig):
     """The base of every architecture's config.
 
     Attributes:
-        backbone: the config of a model of the BART, T5 or RoBERTa family, kept as a dict.
+        backbone: the config of the pretrained model, kept as a dict.
         backbone_name: where the backbone's first weights came from.
         backbone_revision: their commit.
         fine_tuned: whether training started from another lampeae checkpoint, not from those weights.
+        started_from: that checkpoint's name, unless it was a local folder.
+        license: the Hub's id for the licence of the weights, if known.
+        credits: the corpora and models that the weights come from, for the card.
         provenance: how the model was trained and what it scored on dev, for its card.
         scripts: the writing systems of the training text, such as "Latin", if known.
         schema: event types and roles, in the form of `Schema.to_dict`.
@@ -48,6 +51,9 @@ class ExtractorConfig(PreTrainedConfig):
     backbone_name: str | None = None
     backbone_revision: str | None = None
     fine_tuned: bool = False
+    started_from: str | None = None
+    license: str | None = None
+    credits: list[str] | None = None
     provenance: dict[str, Any] | None = None
     scripts: list[str] | None = None
 
@@ -89,6 +95,26 @@ class ExtractorConfig(PreTrainedConfig):
     def finds_triggers(self) -> bool:
         """Whether the model has a trigger head."""
         return False
+
+    @property
+    def takes_schema(self) -> bool:
+        """Whether it can be given types and roles that it was not trained on."""
+        return False
+
+    @property
+    def reads_as_written(self) -> bool:
+        """Whether it reads a text with the text's own spacing and line breaks."""
+        return False
+
+    @property
+    def judges_factuality(self) -> bool:
+        """Whether it says of each event if it is asserted, negated or hypothetical."""
+        return False
+
+    @property
+    def has_slots(self) -> bool:
+        """Whether the schema's slots limit a role's arguments."""
+        return True
 
     @property
     def widest_window(self) -> int:
@@ -138,7 +164,7 @@ class ExtractorConfig(PreTrainedConfig):
                 raise LampeaeError(f"{name} must be a positive integer, not {getattr(self, name)!r}")
 
     def _check_probability(self, name: str) -> None:
-        if not 0 <= getattr(self, name) <= 1:
+        if not isinstance(getattr(self, name), int | float) or not 0 <= getattr(self, name) <= 1:
             raise LampeaeError(f"{name} must be between 0 and 1, not {getattr(self, name)!r}")
 
     def _check_choice(self, name: str, *choices: str) -> None:

@@ -1,5 +1,6 @@
 """From records to a model's tensors, and from its output back to records: what every architecture shares."""
 
+import copy
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -66,7 +67,7 @@ class ExtractorProcessor(ProcessorMixin):
         super().__init__(tokenizer)
         self.config = self.config_class.from_dict(config) if isinstance(config, dict) else config
         self.schema = self.config.build_schema()
-        self._words = WordTokenizer(tokenizer)
+        self.words = WordTokenizer(tokenizer)
         self._positions = positions(self.config.build_backbone_config())
         self._foreign_scripts: set[str] = set()
 
@@ -112,7 +113,7 @@ class ExtractorProcessor(ProcessorMixin):
 
     @property
     def model_input_names(self) -> list[str]:
-        return [name for name in self._padding if not name.endswith("labels")]
+        return [name for name in self._padding if not name.endswith(("labels", "targets"))]
 
     def __call__(self, records: Record | Iterable[Record], return_tensors: str = "pt") -> BatchFeature:
         """Return one padded batch with a row per event, with `labels` if every event has `arguments`."""
@@ -120,10 +121,13 @@ class ExtractorProcessor(ProcessorMixin):
             raise LampeaeError(f"{type(self).__name__} returns PyTorch tensors only")
         checked = check_records(records)
         labelled = all("arguments" in event for record in checked for event in record.get("events", ()))
-        return self.collate(self.encode(checked, labels=labelled))
+        return self.collate(self._encode(checked, labelled))
 
     def encode(self, records: Iterable[Record], labels: bool = True) -> list[Features]:
         """Return unpadded features per event: a training set for `Trainer`, with `collate` as its collator."""
+        return self._encode(records, labels)
+
+    def _encode(self, records: Iterable[Record], labels: bool) -> list[Features]:
         checked = check_records(records, keep_arguments=labels)
         instances = self.prepare_all(checked, labels)
         features = self.featurize(instances)
@@ -180,13 +184,14 @@ class ExtractorProcessor(ProcessorMixin):
         if not record["events"]:
             return []
         passage = self.passage(record)
-        complete = self._completer(passage)
+        complete = self.completer(passage)
         results: list[Instance | LampeaeError] = []
         for event in record["events"]:
             try:
                 if "error" in event:
                     raise LampeaeError(event["error"])
-                results.append(complete(self._instance(record["text"], passage, event, labels)))
+                event_type = self.schema.resolve(event["type"])
+                results.append(complete(self.instance(record["text"], passage, event, event_type, labels)))
             except LampeaeError as error:
                 results.append(error)
         return results
@@ -194,7 +199,19 @@ class ExtractorProcessor(ProcessorMixin):
     def passage(self, record: Record) -> Passage:
         """Split a checked record's text, and say so if it is in a script that the model does not know."""
         self._check_script(record)
-        return Passage(record["text"], self._words)
+        return Passage(record["text"], self.words, self.config.reads_as_written)
+
+    def with_settings(self, schema: Schema | None = None, **settings: Any) -> Self:
+        """Return a processor with another schema, or other fields in its config. This one stays as it is."""
+        other = copy.copy(self)
+        other.config = copy.copy(self.config)
+        other.config.update(settings if schema is None else {**settings, "schema": schema.to_dict()})
+        other.config.check()
+        other.schema = schema or self.schema
+        return other
+
+    def check_prompts(self) -> None:
+        """Refuse a schema with a type whose prompt the backbone has no room for."""
 
     def trigger_finder(self, model: nn.Module, schema: Schema) -> TriggerFinder:
         """Return what finds the triggers of the types of `schema` with this processor's `model`."""
@@ -230,7 +247,7 @@ class ExtractorProcessor(ProcessorMixin):
         """Return the fields that the model's output gives each instance's event, `arguments` among them."""
         raise NotImplementedError
 
-    def _completer(self, passage: Passage) -> Callable[[Instance], Instance]:
+    def completer(self, passage: Passage) -> Callable[[Instance], Instance]:
         """Return a function that adds the architecture's own input to an instance in `passage`."""
         raise NotImplementedError
 
@@ -244,24 +261,31 @@ class ExtractorProcessor(ProcessorMixin):
     def edge_tokens(self) -> tuple[int, int]:
         """The ids that open and close an input."""
         bos, eos = self.tokenizer.bos_token_id, self.tokenizer.eos_token_id
+        if eos is None:
+            return self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         return eos if bos is None else bos, eos
 
     @property
-    def _decoder_start(self) -> list[int]:
+    def decoder_start(self) -> list[int]:
         """The tokens that the decoder was pretrained to start with, or that open a second segment in RoBERTa."""
         tokenizer = self.tokenizer
         return [tokenizer.pad_token_id] if tokenizer.bos_token_id is None else [*reversed(self.edge_tokens)]
 
-    def _instance(self, text: str, passage: Passage, event: Event, labels: bool) -> Instance:
-        event_type = self.schema.resolve(event["type"])
+    def instance(
+        self, text: str, passage: Passage, event: Event, event_type: EventType, labels: bool = False
+    ) -> Instance:
+        """Cut out the window around an event's trigger."""
         span = offsets(event["trigger"])
         trigger = passage.find(span)
         if not trigger:
             raise LampeaeError(f"trigger: offsets {span[0]}:{span[1]} hold no word")
-        window = passage.window(trigger, self.config.window, self.edge_tokens[:1], self.edge_tokens[1])
+        window = passage.window(trigger, self.config.window, self._before_text(event_type), self.edge_tokens[1])
         self._check_length(window.ids, "the trigger is too long: with its window it takes")
         targets = self._labels(passage, window, event, event_type) if labels else None
         return Instance(text, event, event_type, window, targets)
+
+    def _before_text(self, event_type: EventType) -> Sequence[int]:
+        return self.edge_tokens[:1]
 
     def _labels(
         self, passage: Passage, window: Window, event: Event, event_type: EventType

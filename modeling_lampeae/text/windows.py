@@ -3,9 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
+from .as_written import spell_as_written
 from .words import Span, covering, has_clitics, spell, split_words
 
 MARKER = " **"
@@ -26,6 +28,18 @@ class WordTokenizer:
         # SentencePiece puts a space before every input. A word that has none goes behind a shield, which takes it.
         bare, spaced = (tokenizer.encode(word, add_special_tokens=False) for word in ("a", " a"))
         self._shield = _SHIELD if bare == spaced else ""
+
+    @cached_property
+    def separator(self) -> list[int]:
+        """The ids that stand between the two parts of a pair, such as a question and its passage."""
+        pair = self.tokenizer("a", "a", return_special_tokens_mask=True)
+        inner = zip(pair["input_ids"][1:-1], pair["special_tokens_mask"][1:-1], strict=True)
+        return [token for token, special in inner if special]
+
+    @cached_property
+    def line_break(self) -> list[int]:
+        """The id of a line break. Where the vocabulary has none, the separator stands in."""
+        return (self.tokenizer.encode("\n", add_special_tokens=False) or self.separator)[:1]
 
     def __call__(self, words: Sequence[str]) -> list[tuple[list[int], list[int]]]:
         """Return each spelt word's token ids, and the character of the word at which each token starts."""
@@ -87,9 +101,12 @@ class Window:
 class Passage:
     """A text cut into units: words, or subwords in scripts that attach clitics."""
 
-    def __init__(self, text: str, tokenizer: WordTokenizer) -> None:
+    def __init__(self, text: str, tokenizer: WordTokenizer, as_written: bool = False) -> None:
         self.words = split_words(text)
-        self.spelt = spell(text[start:end] for start, end in self.words)
+        if as_written:
+            self.spelt, line_starts = spell_as_written(text, self.words)
+        else:
+            self.spelt, line_starts = spell(text[start:end] for start, end in self.words), set()
         self.marker = tokenizer.ids([MARKER])
         self.units: list[Span] = []
         self.ids: list[list[int]] = []
@@ -99,7 +116,10 @@ class Passage:
             else:
                 self.units.append((start, end))
                 self.ids.append(ids)
-        self._before = [0, *accumulate(map(len, self.ids))]
+        # The tokens that stand before a unit and are part of no span's edge.
+        self._gaps = {self.find((start, start + 1)).start: tokenizer.line_break for start in line_starts}
+        lengths = (len(ids) + len(self._gaps.get(unit, ())) for unit, ids in enumerate(self.ids))
+        self._before = [0, *accumulate(lengths)]
 
     def _add_subwords(self, start: int, end: int, ids: list[int], starts: list[int]) -> None:
         # Tokens that are bytes of one character start at the same offset and stay together.
@@ -135,6 +155,7 @@ class Passage:
         while stop < len(self.units) and self.tokens(trigger.stop, stop + 1) <= width:
             stop += 1
         for unit in range(start, stop):
+            ids += self._gaps.get(unit, ())
             if unit == trigger.start:
                 ids += marker
             first.append(len(ids))

@@ -52,13 +52,18 @@ def covering(spans: Sequence[Span], start: int, end: int) -> range:
     return range(bisect_right(spans, start, key=lambda s: s[1]), bisect_left(spans, end, key=lambda s: s[0]))
 
 
+def plain_word(word: str) -> str:
+    """Return a word in its composed form, with plain quotes and without soft hyphens."""
+    # A word of a clitic script keeps its characters, because offsets inside it must index the text.
+    return word if word.isascii() or has_clitics(word) else unicodedata.normalize("NFC", word.translate(_PLAIN))
+
+
 def spell(words: Iterable[str]) -> list[str]:
     """Return each word as a model reads it: with plain quotes, and the space that running text would put before it.
 
     Spacing follows from the words alone, never from the text, so `Chan - ocha ,` and `Chan-ocha,` come out the same.
     """
-    # A word of a clitic script keeps its characters, because offsets inside it must index the text.
-    plain = [w if w.isascii() or has_clitics(w) else unicodedata.normalize("NFC", w.translate(_PLAIN)) for w in words]
+    plain = list(map(plain_word, words))
     spelt = []
     for before, word, after in zip(["", *plain], plain, [*plain[1:], ""], strict=False):
         attached = (

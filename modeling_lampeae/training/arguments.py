@@ -32,6 +32,16 @@ class ModelArguments:
     prior_revision: str | None = _option(None, "Its branch, tag or commit.")
     lora_rank: int = _option(16, "The rank of LoRA on the backbone, or 0 to fine-tune it in full.")
 
+    frozen_layers: int = _option(0, "So many of the backbone's lowest layers get no LoRA, which makes training faster.")
+    reader: str | None = _option(None, "'joint' for a model that takes any schema, or 'decoder' for the paper's form.")
+    selector: str | None = _option(None, "'free' for any number of arguments in a role, or 'slots' as in the paper.")
+    spans: str | None = _option(
+        None, "Whether the data marks each argument's 'phrase' or its 'head'. Default: measured."
+    )
+    shared_spans: bool | None = _option(None, "Whether one span may have several roles. Default: if the data has that.")
+    license: str | None = _option(None, "The Hub's id for the licence of the weights, for the model card.")
+    credits: list[str] | None = field(default=None, metadata={"help": "The corpora that the card gives credit to."})
+
     find_triggers: bool | None = _option(
         None, "Whether LAMPEAE learns to find triggers too. Default: yes, unless each record has just one event."
     )
@@ -94,6 +104,7 @@ class LampeaeTrainingArguments(TrainingArguments):
     train_events: float | None = _option(
         None, "Have `lampeae train` draw this many training events with the seed, or up to 1 this share. No triggers."
     )
+    backbone_dropout: float | None = _option(None, "Dropout in the backbone. Default: as it was pretrained.")
     skip_empty_records: bool = _option(False, "Take training records without events as unlabelled, not as negative.")
     prior_cache: str | None = _option(None, "The folder that caches the LLM's vectors. Default: under HF_HOME.")
     dataset_name: str | None = _option(None, "The training data's name, for the model card.")

@@ -23,11 +23,11 @@ OFF_BOUNDARY = "off a word boundary"
 class GoldSurvey:
     """The measurements of every argument in some checked gold records."""
 
-    def __init__(self, records: Iterable[Record], tokenizer: Any) -> None:
+    def __init__(self, records: Iterable[Record], tokenizer: Any, as_written: bool = False) -> None:
         words = WordTokenizer(tokenizer)
         self.events: list[tuple[str, list[Gold]]] = []
         for record in records:
-            passage = Passage(record["text"], words)
+            passage = Passage(record["text"], words, as_written)
             self.events += ((event["type"], measure(passage, event)) for event in record["events"])
 
     def limits(self, widest: int) -> dict[str, int]:
@@ -38,13 +38,14 @@ class GoldSurvey:
             "max_span": max(percentile([length for _, length in gold], LIMIT_COVERAGE), MIN_SPAN),
         }
 
-    def unreachable(self, schema: Schema, window: int, max_span: int) -> Counter[str]:
+    def unreachable(self, schema: Schema, window: int, max_span: int, slots: bool = True) -> Counter[str]:
         """Count the arguments that a model cannot predict exactly, by cause."""
-        return Counter(cause for event in self.events for cause in _causes(*event, schema, window, max_span))
+        causes = (cause for event in self.events for cause in _causes(*event, schema, window, max_span))
+        return Counter(cause for cause in causes if slots or cause != NO_SLOT)
 
-    def summary(self, schema: Schema, window: int, max_span: int) -> str:
+    def summary(self, schema: Schema, window: int, max_span: int, slots: bool = True) -> str:
         """Say in a sentence how much of the gold is out of reach, and why."""
-        causes = self.unreachable(schema, window, max_span)
+        causes = self.unreachable(schema, window, max_span, slots)
         total = sum(len(measured) for _, measured in self.events)
         reasons = ", ".join(f"{count} {cause}" for cause, count in causes.most_common())
         return f"{causes.total()} of {total} gold arguments are out of reach" + (f": {reasons}" if causes else "")

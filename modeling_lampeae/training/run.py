@@ -5,6 +5,7 @@ from typing import Any
 
 from transformers import set_seed
 
+from ..data.corpus import Corpus
 from ..data.errors import LampeaeError
 from ..data.records import Record
 from .arguments import LampeaeTrainingArguments, ModelArguments
@@ -16,7 +17,7 @@ from .trainer import LampeaeTrainer
 
 
 def run(
-    train: list[Record],
+    train: list[Record] | list[Corpus],
     dev: list[Record] | None,
     schema: str | None,
     model_arguments: ModelArguments,
@@ -32,7 +33,8 @@ def run(
     set_seed(arguments.seed)
     model, processor = new_model(train, model_arguments, schema=schema)
     # Only now, so that the schema and the limits fit all of the data.
-    if dev is None:
+    mixed = any(isinstance(item, Corpus) for item in train[:1])
+    if dev is None and not mixed:
         train, dev = hold_out(train, arguments.holdout)
     if arguments.train_events is not None:
         train = draw_events(train, arguments.train_events, arguments.seed)

@@ -5,6 +5,8 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -14,6 +16,7 @@ from accelerate.utils import gather_object
 from peft import PeftModel
 from transformers import Trainer
 
+from ..data.corpus import Corpus, as_corpora
 from ..data.errors import LampeaeError
 from ..data.output_files import staged
 from ..data.records import Record, check_gold_records
@@ -24,6 +27,7 @@ from ..models.lampeae.prior import release_llm
 from ..models.processor import ExtractorProcessor
 from .arguments import LampeaeTrainingArguments
 from .batch_order import LengthSampler
+from .cpu_lora import fewer_casts
 from .dev_scores import dev_scores
 from .limits import GoldSurvey
 from .output_folder import check_output, refuse_overwriting
@@ -32,7 +36,7 @@ from .saving import finished_model, save_run, write_card
 
 logger = logging.getLogger(__name__)
 
-LOSS_TERMS = ("span_loss", "orthogonality_loss", "magnitude_loss", "trigger_loss")
+LOSS_TERMS = ("span_loss", "orthogonality_loss", "magnitude_loss", "trigger_loss", "event_loss", "factuality_loss")
 # A small training set gets more epochs, so that it sees about this many events in all.
 _EVENTS_SEEN, _MIN_EPOCHS, _MAX_EPOCHS = 10_000, 5, 30
 
@@ -58,7 +62,7 @@ class LampeaeTrainer(Trainer):
         args: Any = None,
         *,
         processing_class: ExtractorProcessor,
-        train_dataset: Iterable[Record] | None = None,
+        train_dataset: Iterable[Record] | Iterable[Corpus] | None = None,
         eval_dataset: Iterable[Record] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -82,9 +86,9 @@ class LampeaeTrainer(Trainer):
             processor.prior = CachedPrior(processor.prior.name, processor.prior.revision, args.prior_cache)
         processor.use_device(args.device)
 
-        train = check_gold_records(train_dataset or ())
+        train = as_corpora(train_dataset or ())
         if args.skip_empty_records:
-            train = [record for record in train if record["events"]]
+            train = [replace(corpus, records=[r for r in corpus.records if r["events"]]) for corpus in train]
         dev = None if eval_dataset is None else check_gold_records(eval_dataset)
         if dev is not None:
             # Faults in dev, such as a repeated id, should not wait for the end of the first epoch.
@@ -93,6 +97,10 @@ class LampeaeTrainer(Trainer):
         if args.num_train_epochs is None:
             epochs = math.ceil(_EVENTS_SEEN / max(len(features), 1))
             args.num_train_epochs = min(max(epochs, _MIN_EPOCHS), _MAX_EPOCHS)
+        if args.backbone_dropout is not None:
+            for module in model.backbone.modules():
+                if isinstance(module, torch.nn.Dropout):
+                    module.p = args.backbone_dropout
         if args.use_cpu and args.bf16:
             # On a CPU the fused kernel's backward pass in bfloat16 is several times slower than plain products.
             model.backbone.set_attn_implementation("eager")
@@ -105,14 +113,23 @@ class LampeaeTrainer(Trainer):
             model, args, train_dataset=features or None, eval_dataset=dev, processing_class=processor, **kwargs
         )
 
-    def _encode(self, processor: Any, train: list[Record], dev: list[Record], args: Any) -> list[Any]:
+    def _encode(self, processor: Any, train: list[Corpus], dev: list[Record], args: Any) -> list[Any]:
         """Report the gold that is out of reach, cache every vector, and return the training features."""
         config = processor.config
-        for name, records in (("Training", train), ("Dev", dev)):
-            if records and args.should_log:
-                survey = GoldSurvey(records, processor.tokenizer)
-                logger.warning("%s: %s", name, survey.summary(processor.schema, config.window, config.max_span))
-        instances = processor.prepare_all(train, labels=True)
+        for corpus in (*train, Corpus(dev, "Dev")):
+            if corpus.records and args.should_log:
+                survey = GoldSurvey(corpus.records, processor.tokenizer, config.reads_as_written)
+                summary = survey.summary(
+                    corpus.schema or processor.schema, config.window, config.max_span, config.has_slots
+                )
+                logger.warning("%s: %s", corpus.name, summary)
+        if config.takes_schema:
+            features = processor.encode_corpora(train, args.seed)
+            release_llm()
+            return features
+        if len(train) > 1 or train[0].schema is not None:
+            raise LampeaeError("only the joint reader trains on a mixture of corpora; set reader to 'joint'")
+        instances = processor.prepare_all(train[0].records, labels=True)
         if config.reads_llm:
             scored = [i for record in dev for i in processor.prepare(record) if not isinstance(i, Exception)]
             requests = [i.request for i in (*instances, *scored) if i.request is not None]
@@ -121,7 +138,7 @@ class LampeaeTrainer(Trainer):
             processor.prior.fill(share, progress=args.should_log and not args.disable_tqdm)
             args.distributed_state.wait_for_everyone()
         features = processor.featurize(instances)
-        processor.add_training_inputs(features, train)
+        processor.add_training_inputs(features, train[0].records)
         release_llm()
         return features
 
@@ -133,7 +150,8 @@ class LampeaeTrainer(Trainer):
             self._owned.add(folder)
         if resume_from_checkpoint and self.args.should_log:
             logger.warning("Resuming from %s", resume_from_checkpoint)
-        return super().train(resume_from_checkpoint, **kwargs)
+        with fewer_casts(self.model.backbone) if self.args.use_cpu and self.args.bf16 else nullcontext():
+            return super().train(resume_from_checkpoint, **kwargs)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         if self.args.train_sampling_strategy != "random":

@@ -4,7 +4,7 @@ import pytest
 from support import DIE, RECORDS, SELL, record
 
 from modeling_lampeae import LampeaeError, Schema
-from modeling_lampeae.formats.settings import read_schema
+from modeling_lampeae.formats.schema_files import read_schema
 
 NAMES = [DIE, "Life.Injure.Unspecified", "Attack.Bomb.n/a", "Attack.Bomb.Car", "Move.Go.Walk", "Move.Go.Run", "Buy.One"]
 SCHEMA = Schema.from_dict({name: ["Agent"] for name in NAMES})

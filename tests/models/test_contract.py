@@ -21,12 +21,17 @@ from modeling_lampeae import (
 from modeling_lampeae.models.adapters import load_adapter, plain_copy
 
 XGEAR = {"architecture": "xgear", "prior": None}
+JOINT = {"reader": "joint", "prior": None}
 ARCHITECTURES = {
     "lampeae": ("bart", {}),
     "paie": ("bart", {"anchors": "static", "token_states": "decoder"}),
     "lampeae-mbart": ("mbart", {}),
     "lampeae-xlmr": ("xlm-roberta", {}),
     "lampeae-t5": ("t5", {"anchors": "static"}),
+    "lampeae-joint": ("roberta", JOINT),
+    "lampeae-joint-bert-probes": ("bert", {"reader": "joint", "anchors": "dynamic"}),
+    "lampeae-joint-slots": ("roberta", {**JOINT, "selector": "slots"}),
+    "lampeae-free": ("bart", {"selector": "free"}),
     "xgear-mt5": ("mt5", XGEAR),
     "xgear-xlmr": ("xlm-roberta", {**XGEAR, "beams": 3}),
     "xgear-bart-free": ("bart", {**XGEAR, "decoding": "free", "beams": 2}),
@@ -34,7 +39,7 @@ ARCHITECTURES = {
     "xgear-t5": ("t5", XGEAR),
 }
 # Each process costs seconds, so these stand for the rest.
-REMOTELY = ("lampeae", "lampeae-xlmr", "xgear-mt5", "xgear-xlmr")
+REMOTELY = ("lampeae", "lampeae-joint", "xgear-mt5", "xgear-xlmr")
 
 REMOTE = """
 import json, torch
@@ -227,7 +232,7 @@ def test_a_bare_backbone_is_no_checkpoint(build, backbone):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"format_version": 2}, "upgrade lampeae"),
+        ({"format_version": 3}, "upgrade lampeae"),
         ({"window": 600}, "room for 504"),
         ({"anchors": "other"}, "'dynamic' or 'static'"),
         ({"threshold": 2}, "between 0 and 1"),

@@ -20,7 +20,7 @@ from .graph import onnxruntime
 logger = logging.getLogger(__name__)
 
 # The processor applies these, so one graph serves for all their values.
-_OUTSIDE_GRAPH = ("window", "threshold", "trigger_threshold", "output_gate")
+_OUTSIDE_GRAPH = ("window", "threshold", "trigger_threshold", "output_gate", "spans")
 _LIBRARIES = ("torch", "transformers", "onnx", "onnx-ir", "onnxscript")
 _MANIFEST = "manifest.json"
 _SOURCES = (Path(__file__).parents[2] / "models", Path(__file__).parents[2] / "text", Path(__file__).parent)

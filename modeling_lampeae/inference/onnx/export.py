@@ -136,6 +136,9 @@ def _comparable(name: str, right: Tensors, got: Tensors) -> tuple[Tensor, Tensor
     """Of two spans that nearly tie, either may win. So spans are compared by the logits that torch gives them."""
     if name != "spans":
         return right[name], got[name]
+    if "start_logits" not in right:
+        # The free selector gives a span for every start, so their `log_odds` tell it all.
+        return right[name][..., 0].float(), got[name][..., 0].float()
     logits = torch.stack([right["start_logits"], right["end_logits"]], 2)
     ours, theirs = (logits.gather(-1, side[name][..., None]).sum(2) for side in (right, got))
     return ours, theirs

@@ -4,23 +4,34 @@ import os
 from collections.abc import Iterable
 from typing import ClassVar
 
+from ...data.corpus import SPANS
 from ...data.errors import LampeaeError
 from ...hub.card import source_name
 from ...hub.download import GATHERED_PRIOR
 from ...text.writing_systems import foreign_script
+from ..backbones import check_decodes
 from ..config import ExtractorConfig
 
 MULTILINGUAL_BACKBONE = "FacebookAI/xlm-roberta-base"
 DEFAULT_PRIOR = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DISTILLED_SIZE = 64
+JOINT_BACKBONE = "deepset/roberta-base-squad2"
+# What a new model with the joint reader has, unless it is told otherwise.
+JOINT_DEFAULTS = {"selector": "free", "anchors": "static"}
 
 
 class LampeaeConfig(ExtractorConfig):
     """Configures `LampeaeForArgumentExtraction` and `LampeaeProcessor`. `ExtractorConfig` has the other attributes.
 
     Attributes:
-        reader: the first stage. "decoder" reads the prompt in the backbone's decoder.
-        selector: the last stage. "slots" gives each slot one span or none.
+        reader: the first stage. "decoder" reads the prompt in the backbone's decoder. "joint" reads prompt and
+            text together in an encoder, and takes any schema.
+        selector: the last stage. "slots" gives each slot one span or none, and "free" gives a role any number.
+        spans: whether the joint reader is asked for each argument's whole "phrase" or for its "head".
+        learnt_spans: those of the two that it has been trained on.
+        shared_spans: whether the free selector may give one span several roles.
+        open_triggers: whether the joint reader has a head that proposes triggers of any type.
+        factuality: whether the joint reader has been trained to judge factuality.
         token_states: "encoder", or "decoder" to pass the text through the decoder too, as PAIE does.
         anchors: "dynamic", or "static" for PAIE's architecture, which needs no LLM.
         prior: where extraction gets an event's context from: the "llm", or the network "distilled" from it.
@@ -51,7 +62,13 @@ class LampeaeConfig(ExtractorConfig):
     title: ClassVar[str] = "LAMPEAE"
     class_prefix: ClassVar[str] = "Lampeae"
     default_backbone: ClassVar[str] = "facebook/bart-base"
-    adjustable: ClassVar[tuple[str, ...]] = (*ExtractorConfig.adjustable, "trigger_threshold", "prior", "output_gate")
+    adjustable: ClassVar[tuple[str, ...]] = (
+        *ExtractorConfig.adjustable,
+        "trigger_threshold",
+        "prior",
+        "output_gate",
+        "spans",
+    )
     keys_to_ignore_at_inference = [  # noqa: RUF012
         "log_odds",
         "probabilities",
@@ -62,10 +79,19 @@ class LampeaeConfig(ExtractorConfig):
         "orthogonality_loss",
         "magnitude_loss",
         "trigger_loss",
+        "event_log_odds",
+        "factuality_logits",
+        "event_loss",
+        "factuality_loss",
     ]
 
     reader: str = "decoder"
     selector: str = "slots"
+    spans: str = "phrase"
+    learnt_spans: list[str] | None = None
+    shared_spans: bool = False
+    open_triggers: bool = False
+    factuality: bool = False
     token_states: str = "encoder"
     anchors: str = "dynamic"
     prior: str = "llm"
@@ -108,8 +134,24 @@ class LampeaeConfig(ExtractorConfig):
 
     @property
     def trigger_head(self) -> str | None:
-        """The kind of trigger head: "fixed" for an output per type, or None."""
-        return "fixed" if self.trigger_types else None
+        """The kind of trigger head: "fixed" for an output per type, "open" for any type, or None."""
+        return "open" if self.open_triggers else "fixed" if self.trigger_types else None
+
+    @property
+    def takes_schema(self) -> bool:
+        return self.reader == "joint"
+
+    @property
+    def reads_as_written(self) -> bool:
+        return self.reader == "joint"
+
+    @property
+    def judges_factuality(self) -> bool:
+        return self.factuality
+
+    @property
+    def has_slots(self) -> bool:
+        return self.selector == "slots"
 
     @property
     def finds_triggers(self) -> bool:
@@ -123,6 +165,8 @@ class LampeaeConfig(ExtractorConfig):
             "orthogonality_loss": self.orthogonality_weight,
             "magnitude_loss": self.magnitude_weight,
             "trigger_loss": self.trigger_weight,
+            "event_loss": 2.0,
+            "factuality_loss": 1.0,
         }
 
     @property
@@ -146,8 +190,16 @@ class LampeaeConfig(ExtractorConfig):
 
     def check(self) -> None:
         super().check()
-        self._check_choice("reader", "decoder")
-        self._check_choice("selector", "slots")
+        self._check_choice("reader", "decoder", "joint")
+        self._check_choice("selector", "slots", "free")
+        self._check_choice("spans", *SPANS)
+        backbone = self.build_backbone_config()
+        if self.reader == "joint" and backbone.is_encoder_decoder:
+            raise LampeaeError(
+                f"the joint reader needs an encoder such as RoBERTa, not a {backbone.model_type!r} model"
+            )
+        if self.reader != "joint":
+            check_decodes(backbone)
         self._check_choice("token_states", "encoder", "decoder")
         self._check_choice("anchors", "dynamic", "static")
         self._check_choice("prior", "llm", "distilled")
@@ -161,5 +213,5 @@ class LampeaeConfig(ExtractorConfig):
         if self.output_gate and not self.uses_prior:
             raise LampeaeError("output_gate needs dynamic anchors, and this model's are static")
         self._check_positive("prior_size", "prior_block", "hyper_size", "rank")
-        if self.token_states == "decoder" and not self.build_backbone_config().is_encoder_decoder:
+        if self.token_states == "decoder" and not backbone.is_encoder_decoder:
             raise LampeaeError("token_states can be 'decoder' only with an encoder-decoder backbone")

@@ -2,20 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ...data.errors import LampeaeError
-from ...data.records import Event, Record, make_span
-from ...data.schema import Schema
+from ...data.records import Event, Record, make_span, offsets
+from ...data.schema import Schema, name_key
+from ...data.scores import kept_score, to_log_odds
 from ...text.windows import Passage
 from ..model import evaluating
-from ..processor import ExtractorProcessor
+from ..processor import ExtractorProcessor, Features
+from .open_types import match, type_vectors
+from .prompts import type_prompt
 from .segments import Segment, segments
 
 # A chunk ends at this many segments or records.
 _CHUNK = 256
+# A word is confirmed with at most this many types, and only with those whose log-odds are so near the best one's.
+_RIVALS, _RIVAL_MARGIN = 2, 1.5
+# How far, in log-odds, a proposal may be below the threshold and still go on to be confirmed.
+_PROPOSAL_MARGIN = 2.5
 
 
 @dataclass
@@ -74,9 +83,9 @@ class Detector:
             raise LampeaeError("the model for triggers has learnt none of the event types that are sought")
         return {column: found.name for column, found in enumerate(known) if found is not None}
 
-    def _read(self, parts: list[Segment]) -> tuple[Tensor, Tensor]:
+    def _read(self, parts: list[Features]) -> tuple[Tensor, Tensor]:
         """Return the head's outputs for a batch of segments, and its mask."""
-        batch = self.processor.pad([segment.features() for segment in parts], ("segment_ids", "segment_mask"))
+        batch = self.processor.pad(parts, ("segment_ids", "segment_mask"))
         with evaluating(self.model):
             outputs = self.model.trigger_outputs(**{name: ids.to(self.model.device) for name, ids in batch.items()})
         return outputs.cpu(), batch["segment_mask"]
@@ -85,7 +94,8 @@ class Detector:
         parts.sort(key=lambda pair: len(pair[1].ids))
         for start in range(0, len(parts), batch_size):
             rows = parts[start : start + batch_size]
-            for (text, segment), row in zip(rows, self._read([segment for _, segment in rows])[0], strict=True):
+            batch, _ = self._read([segment.features() for _, segment in rows])
+            for (text, segment), row in zip(rows, batch, strict=True):
                 outputs, first = row[segment.positions], segment.core.start
                 text.starts += ((first + i, column, score) for i, column, score in self._starts(outputs))
                 text.joined.update(first + i for (i,) in (outputs[:, -1] > 0).nonzero().tolist())
@@ -101,17 +111,77 @@ class Detector:
             text.record["events"] = self._events(text)
 
     def _events(self, text: WaitingText) -> list[Event]:
-        events, passage = [], text.passage
-        # The unit after each type's latest trigger.
-        free: dict[str, int] = {}
+        events = []
+        # Where each type's latest trigger ends.
+        ends: dict[str, int] = {}
         for first, column, score in sorted(text.starts):
-            name = self.types.get(column)
-            if name is None or first < free.get(name, 0):
-                continue
-            stop = first + 1
-            while stop in text.joined and passage.tokens(first, stop + 1) <= self.config.max_span:
-                stop += 1
-            free[name] = stop
-            span = make_span(text.record["text"], passage.units[first][0], passage.units[stop - 1][1])
-            events.append({"type": name, "trigger": {**span, "score": round(score, 4)}})
+            name, trigger = self.types.get(column), self._trigger(text, first)
+            if name is not None and trigger["start"] >= ends.get(name, 0):
+                ends[name] = trigger["end"]
+                events.append({"type": name, "trigger": {**trigger, "score": round(score, 4)}})
         return events
+
+    def _trigger(self, text: WaitingText, first: int) -> dict[str, Any]:
+        """Return the span from the unit `first` over those that continue it."""
+        passage, stop = text.passage, first + 1
+        while stop in text.joined and passage.tokens(first, stop + 1) <= self.config.max_span:
+            stop += 1
+        return make_span(text.record["text"], passage.units[first][0], passage.units[stop - 1][1])
+
+
+class OpenDetector(Detector):
+    """Finds the events of any schema. Cached type vectors propose triggers, and the pass for arguments confirms them.
+
+    So its events already have their arguments.
+    """
+
+    def _columns(self, schema: Schema) -> dict[int, str]:
+        # A type that is not wanted still competes for a trigger, so `types` only filters the results.
+        self.wanted = {event_type.name for event_type in schema.types}
+        return dict(enumerate(sorted((event_type.name for event_type in self.processor.schema.types), key=name_key)))
+
+    @cached_property
+    def _vectors(self) -> Tensor:
+        prompts = [type_prompt(self.processor.schema.resolve(name), self.processor) for name in self.types.values()]
+        order = sorted(range(len(prompts)), key=lambda index: len(prompts[index]["segment_ids"]))
+        batches = ([prompts[index] for index in order[start : start + 16]] for start in range(0, len(order), 16))
+        return torch.cat([type_vectors(*self._read(batch)) for batch in batches])[torch.tensor(order).argsort()]
+
+    def _starts(self, outputs: Tensor) -> Iterator[tuple[int, int, float]]:
+        """Yield the likeliest types of each word that may be a trigger, with their log-odds."""
+        logits, columns = match(outputs, self._vectors).topk(min(_RIVALS, len(self.types)))
+        floor = to_log_odds(self.config.trigger_threshold) - _PROPOSAL_MARGIN
+        for word, rank in ((logits > floor) & (logits > logits[:, :1] - _RIVAL_MARGIN)).nonzero().tolist():
+            yield word, int(columns[word, rank]), logits[word, rank].item()
+
+    def _add_events(self, texts: list[WaitingText], batch_size: int) -> None:
+        instances, log_odds = [], {}
+        for text in texts:
+            complete = self.processor.completer(text.passage)
+            text.record["events"] = []
+            for first, column, proposal in sorted(text.starts):
+                event = {"type": self.types[column], "trigger": self._trigger(text, first)}
+                text.record["events"].append(event)
+                log_odds[id(event)] = proposal
+                found = self.processor.schema.resolve(event["type"])
+                instances.append(complete(self.processor.instance(text.record["text"], text.passage, event, found)))
+        for batch, outputs in self.processor.run(self.model, instances, batch_size):
+            rows = zip(batch, self.processor.results(outputs, batch), outputs["event_log_odds"].tolist(), strict=True)
+            for instance, result, confirmation in rows:
+                instance.event.update(result)
+                log_odds[id(instance.event)] = (log_odds[id(instance.event)] + confirmation) / 2
+        for text in texts:
+            best_first = sorted(text.record["events"], key=lambda event: -log_odds[id(event)])
+            kept, taken = [], set[int]()
+            for event in best_first:
+                score = kept_score(log_odds[id(event)], None, self.config.trigger_threshold)
+                characters = range(*offsets(event["trigger"]))
+                if score is not None and taken.isdisjoint(characters):
+                    taken.update(characters)
+                    event["trigger"]["score"] = score
+                    kept.append(event)
+            wanted = (event for event in kept if event["type"] in self.wanted)
+            text.record["events"] = sorted(wanted, key=lambda event: offsets(event["trigger"]))
+
+
+DETECTORS = {"fixed": Detector, "open": OpenDetector}

@@ -1,8 +1,8 @@
 """From records to LAMPEAE's tensors, and from its spans back to offsets."""
 
 import random
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,20 +10,25 @@ import torch
 from torch import Tensor, nn
 from transformers import BatchFeature, PreTrainedTokenizerBase
 
-from ...data.records import Record, offsets
+from ...data.corpus import Corpus
+from ...data.errors import LampeaeError, at
+from ...data.records import FACTUALITY, Event, Record, check_gold_records, offsets
 from ...data.schema import EventType, Schema
-from ...data.scores import to_log_odds
 from ...text.windows import Passage, position_mask
 from ...text.words import covering
-from ..model import MASKED
 from ..processor import ExtractorProcessor, Features, Instance, TriggerFinder
 from .config import LampeaeConfig
-from .detection import Detector
+from .detection import DETECTORS
+from .examples import Examples, attach
+from .free_selector import free_spans
 from .instructions import GENERIC_INSTRUCTION, block_of, block_starts, instruction
 from .prior import Prior, Request
 from .probes import prior_statistics
-from .prompts import Prompt, decoder_prompt
+from .prompts import Prompt, decoder_prompt, joint_prompt
 from .segments import INPUTS, gold_triggers, labelled, pad_segments, segments, share_out
+from .slot_selector import slot_spans
+
+_MAX_CACHED_PROMPTS = 4096
 
 
 @dataclass(frozen=True)
@@ -67,33 +72,68 @@ class LampeaeProcessor(ExtractorProcessor):
                 "start_mask": position_mask(len(window.ids), [0, *window.first]),
                 "end_mask": position_mask(len(window.ids), [0, *window.last]),
                 "trigger_span": window.trigger,
-                "prompt_ids": prompt.ids,
-                "prompt_slots": prompt.slots,
                 # One row of padding keeps the shapes of a type without roles, or an event without gold.
                 "slot_roles": prompt.roles or [-1],
             }
+            if self._joint:
+                row["prompt_slots"] = prompt.slots + [-1] * (len(window.ids) - len(prompt.slots))
+            else:
+                row.update(prompt_ids=prompt.ids, prompt_slots=prompt.slots)
             if instance.request is not None:
                 row["prior"] = next(vectors)
             if instance.labels is not None:
                 row["labels"] = instance.labels or [(-100, -100, -100)]
+                if self._joint:
+                    row["event_targets"] = [1, _factuality_label(instance.event)]
             rows.append(row)
         return rows
 
-    def trigger_finder(self, model: nn.Module, schema: Schema) -> TriggerFinder:
-        return Detector(model, self, schema) if self.config.finds_triggers else super().trigger_finder(model, schema)
+    def encode(self, records: Iterable[Record], labels: bool = True) -> list[Features]:
+        """Return a training set for `Trainer`. The joint reader's also has rows for events that are not there."""
+        if labels and self._joint:
+            return self.encode_corpora([Corpus(check_gold_records(records))])
+        return super().encode(records, labels)
+
+    def encode_corpora(self, corpora: Sequence[Corpus], seed: int = 0) -> list[Features]:
+        """Return the joint reader's training set for a mixture of checked corpora."""
+        rows, groups = [], []
+        for corpus in corpora:
+            examples = Examples(
+                self.with_settings(corpus.schema, spans=corpus.spans or self.config.spans), corpus, seed
+            )
+            with at(corpus.name):
+                rows += examples.event_rows()
+                groups += examples.segment_groups()
+        if self.config.finds_triggers:
+            attach(groups, rows, seed)
+        self._add_prior_statistics(rows)
+        return rows
 
     def add_training_inputs(self, features: Sequence[Features], gold: Sequence[Record]) -> None:
-        types, found = self.config.trigger_types, list[Features]()
-        if types and features:
-            for text, triggers in gold_triggers(gold, self.schema, types).items():
-                passage = Passage(text, self._words)
+        if self.config.open_triggers:
+            attach(Examples(self, Corpus(list(gold)), 0).segment_groups(), features, 0)
+        elif self.config.trigger_types and features:
+            found: list[Features] = []
+            for text, triggers in gold_triggers(gold, self.schema, self.config.trigger_types).items():
+                passage = self.passage({"id": "", "text": text})
                 found += labelled(passage, segments(passage, *self.edge_tokens), triggers)
             share_out(found, features)
+        self._add_prior_statistics(features)
+
+    def _add_prior_statistics(self, features: Sequence[Features]) -> None:
         if self.config.reads_llm and features:
             # They travel with every row, so that any trainer hands them to the model.
             statistics = prior_statistics(torch.stack([row["prior"] for row in features]))
             for row in features:
                 row["prior_statistics"] = statistics
+
+    def check_prompts(self) -> None:
+        for event_type in self.schema.types:
+            self._prompt(event_type)
+
+    def trigger_finder(self, model: nn.Module, schema: Schema) -> TriggerFinder:
+        head = self.config.trigger_head
+        return super().trigger_finder(model, schema) if head is None else DETECTORS[head](model, self, schema)
 
     def collate(self, features: Sequence[Features]) -> BatchFeature:
         """Pad `features` to the longest among them. Every tensor has a row per event, so a batch can be split."""
@@ -102,41 +142,48 @@ class LampeaeProcessor(ExtractorProcessor):
 
     @staticmethod
     def padded_cost(features: Features) -> tuple[int, int]:
-        return len(features["input_ids"]) // 16, len(features["prompt_ids"])
+        length = len(features["input_ids"])
+        return (length // 16, len(features["prompt_ids"])) if "prompt_ids" in features else (length, 0)
 
     def results(self, outputs: Mapping[str, Tensor], instances: Sequence[Any]) -> list[dict[str, Any]]:
-        """Return each event's `arguments`."""
-        spans, log_odds = outputs["spans"].tolist(), outputs["log_odds"].tolist()
-        # Unlike the margin over "empty", a span's own probability falls when another span is nearly as good.
-        own = outputs["probabilities"].tolist() if self.config.calibration else None
+        """Return each event's `arguments`, and its `factuality` if the model judges that."""
+        choose = slot_spans if self.config.has_slots else free_spans
+        chosen = choose(outputs, [instance.prompt.roles for instance in instances], self.config)
         gates = outputs["gate"].tolist() if self.config.output_gate else None
-        results = []
-        for row, instance in enumerate(instances):
+        results: list[dict[str, Any]] = []
+        for row, (instance, spans) in enumerate(zip(instances, chosen, strict=True)):
             found = [
                 (
-                    role,
-                    instance.window.to_characters(*spans[row][slot]),
-                    to_log_odds(own[row][slot]) if own else log_odds[row][slot],
+                    instance.prompt.roles[slot],
+                    instance.window.to_characters(first, last),
+                    log_odds,
                     {"gate": round(gates[row][slot], 4)} if gates else {},
                 )
-                for slot, role in enumerate(instance.prompt.roles)
-                # Below this, the slot had no span to choose from.
-                if log_odds[row][slot] > MASKED / 2
+                for slot, first, last, log_odds in spans
             ]
-            results.append({"arguments": self._arguments(instance, found)})
+            result = {"arguments": self._arguments(instance, found)}
+            if self.config.judges_factuality:
+                result = {"factuality": FACTUALITY[int(outputs["factuality_logits"][row].argmax())], **result}
+            results.append(result)
         return results
+
+    @property
+    def _joint(self) -> bool:
+        return self.config.reader == "joint"
 
     @property
     def _padding(self) -> dict[str, int]:
         return {
             **super()._padding,
             **dict.fromkeys(("prompt_slots", "slot_roles"), -1),
-            **dict.fromkeys(("trigger_span", "prior", "prior_statistics", "segment_mask"), 0),
-            "segment_ids": self.tokenizer.pad_token_id,
-            "segment_labels": -100,
+            **dict.fromkeys(
+                ("trigger_span", "prior", "prior_statistics", "scored_slots", "segment_mask", "type_mask"), 0
+            ),
+            **dict.fromkeys(("segment_ids", "type_ids"), self.tokenizer.pad_token_id),
+            **dict.fromkeys(("event_targets", "segment_targets"), -100),
         }
 
-    def _completer(self, passage: Passage) -> Callable[[Instance], Instance]:
+    def completer(self, passage: Passage) -> Callable[[Instance], Instance]:
         starts = block_starts(passage.spelt, self.config.prior_block) if self.config.reads_llm else []
         return partial(self._complete, passage, starts)
 
@@ -150,12 +197,34 @@ class LampeaeProcessor(ExtractorProcessor):
             request = self.prior.request(words[block.start : block.stop], question)
         return PromptInstance(**vars(instance), prompt=self._prompt(instance.event_type), request=request)
 
+    def _before_text(self, event_type: EventType) -> Sequence[int]:
+        return self._prompt(event_type).ids if self._joint else super()._before_text(event_type)
+
     def _prompt(self, event_type: EventType) -> Prompt:
-        if event_type.name not in self._prompts:
-            prompt = decoder_prompt(event_type, self._words, self._decoder_start)
-            self._check_length(prompt.ids, f"the prompt of {event_type.name!r} takes")
-            self._prompts[event_type.name] = prompt
-        return self._prompts[event_type.name]
+        key = repr((event_type, self.config.spans))
+        prompt = self._prompts.get(key)
+        if prompt is None:
+            if not self.config.has_slots:
+                event_type = replace(event_type, slots=dict.fromkeys(event_type.slots, 1), prompt=None)
+            prompt = (joint_prompt if self._joint else decoder_prompt)(event_type, self)
+            # The joint reader needs room for the window too, with the longest trigger that it may find.
+            room = self._positions - self._joint * (2 * self.config.window + self.config.max_span + 8)
+            if len(prompt.ids) > room:
+                raise LampeaeError(
+                    f"the prompt of {event_type.name!r} takes {len(prompt.ids)} subwords, and the backbone has room "
+                    f"for {room}; shorten its descriptions, or share its roles out among several types"
+                )
+            if len(self._prompts) >= _MAX_CACHED_PROMPTS:
+                self._prompts.clear()
+            self._prompts[key] = prompt
+        return prompt
+
+
+def _factuality_label(event: Event) -> int:
+    factuality = event.get("factuality")
+    if factuality not in (None, *FACTUALITY):
+        raise LampeaeError(f"factuality must be one of {', '.join(FACTUALITY)}, not {factuality!r}")
+    return -100 if factuality is None else FACTUALITY.index(factuality)
 
 
 def _deranged(requests: list[Request]) -> list[Request]:

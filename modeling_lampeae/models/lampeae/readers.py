@@ -22,6 +22,7 @@ class Encoding(NamedTuple):
         trigger: (batch, 2), the positions of the markers around the trigger.
         anchors: (batch, slots, size).
         slot_roles: (batch, slots), each slot's role within its event, or -1 for padding.
+        scored_roles: the same, but also -1 for a role that the loss leaves out.
     """
 
     tokens: Tensor
@@ -30,6 +31,7 @@ class Encoding(NamedTuple):
     trigger: Tensor
     anchors: Tensor
     slot_roles: Tensor
+    scored_roles: Tensor
 
 
 def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
@@ -70,4 +72,20 @@ class DecoderReader:
         return tokens if backbone.config.is_encoder_decoder else standardise(tokens, tokens, mask)
 
 
-READERS = {"decoder": DecoderReader}
+class JointReader:
+    """One encoder reads the prompt and the text as one sequence, so that each attends to the other."""
+
+    def __init__(self, config: LampeaeConfig) -> None:
+        pass
+
+    def __call__(self, backbone: PreTrainedModel, ids: Tensor, mask: Tensor, prompt_ids: None) -> tuple[Tensor, Tensor]:
+        """Return the states of the one sequence twice: as those of the text, and as those of the prompt."""
+        states = self.text_alone(backbone, ids, mask)
+        states = standardise(states, states, mask)
+        return TOKEN_SCALE * states, states
+
+    def text_alone(self, backbone: PreTrainedModel, ids: Tensor, mask: Tensor) -> Tensor:
+        return backbone(input_ids=ids, attention_mask=mask).last_hidden_state
+
+
+READERS = {"decoder": DecoderReader, "joint": JointReader}

@@ -30,7 +30,9 @@ CONTEXT, SCORED = 1, 2
 CONTINUES, ENDED, FIRST_TYPE = 0, 1, 2
 # Bounds a batch's memory where events are rare.
 MAX_SEGMENTS_PER_EVENT = 8
-INPUTS = ("segment_ids", "segment_mask", "segment_labels")
+SEGMENT_INPUTS = ("segment_ids", "segment_mask", "segment_targets")
+# All that an event's row may carry for the trigger head.
+INPUTS = (*SEGMENT_INPUTS, "type_ids", "type_mask")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ def gold_triggers(records: Iterable[Record], schema: Schema, types: Sequence[str
 def labelled(
     passage: Passage, parts: Iterable[Segment], triggers: Iterable[tuple[Span, int]]
 ) -> Iterator[dict[str, list[Any]]]:
-    """Yield the features of each of a passage's segments, with `segment_labels`."""
+    """Yield the features of each of a passage's segments, with `segment_targets`."""
     marks: dict[int, set[int]] = defaultdict(set)
     for span, column in triggers:
         units = passage.find(span)
@@ -94,7 +96,7 @@ def labelled(
     for segment in parts:
         places = zip(segment.core, segment.positions, strict=True)
         labels = [(position, mark) for unit, position in places for mark in sorted(marks.get(unit, ()))]
-        yield {**segment.features(), "segment_labels": labels}
+        yield {**segment.features(), "segment_targets": labels}
 
 
 def within_limit(found: list[dict[str, list[Any]]], events: int, generator: random.Random) -> list[dict[str, Any]]:
@@ -107,7 +109,7 @@ def within_limit(found: list[dict[str, list[Any]]], events: int, generator: rand
         "that have a trigger, so it may find too many triggers",
         *(limit, len(kept)),
     )
-    return generator.sample(sorted(kept, key=lambda segment: not segment["segment_labels"])[:limit], limit)
+    return generator.sample(sorted(kept, key=lambda segment: not segment["segment_targets"])[:limit], limit)
 
 
 def share_out(found: list[dict[str, list[Any]]], rows: Sequence[dict[str, Any]]) -> None:
@@ -115,7 +117,7 @@ def share_out(found: list[dict[str, list[Any]]], rows: Sequence[dict[str, Any]])
     kept = within_limit(found, len(rows), random.Random(0))
     for index, row in enumerate(rows):
         share = kept[index * len(kept) // len(rows) : (index + 1) * len(kept) // len(rows)]
-        row.update({name: [segment[name] for segment in share] for name in INPUTS})
+        row.update({name: [segment[name] for segment in share] for name in SEGMENT_INPUTS})
 
 
 def pad_segments(rows: Sequence[Mapping[str, Any]], padding: Mapping[str, int]) -> dict[str, Tensor]:
@@ -125,7 +127,7 @@ def pad_segments(rows: Sequence[Mapping[str, Any]], padding: Mapping[str, int]) 
         shares = [row.get(name, ()) for row in rows]
         if any(shares):
             width = max(len(values) for share in shares for values in share)
-            shape = (len(rows), max(map(len, shares)), width, *([2] if name == "segment_labels" else []))
+            shape = (len(rows), max(map(len, shares)), width, *([2] if name == "segment_targets" else []))
             batch[name] = torch.full(shape, padding[name])
             for row, share in enumerate(shares):
                 for index, values in enumerate(share):

@@ -1,12 +1,19 @@
 """The paper's selector: each slot chooses one span or none, and the Hungarian algorithm matches slots to gold."""
 
+from collections.abc import Iterator, Mapping, Sequence
+
 import torch
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor, nn
 from transformers import initialization
 
+from ...data.scores import to_log_odds
 from ..model import MASKED
+from .config import LampeaeConfig
 from .readers import Encoding, mean_over_events
+
+# A slot, the first and last position of its span, and that span's log-odds.
+Choice = tuple[int, int, int, float]
 
 
 class SlotSelector(nn.Module):
@@ -31,7 +38,7 @@ class SlotSelector(nn.Module):
             "probabilities": span_probabilities(logits.detach(), spans),
             "start_logits": logits[:, 0],
             "end_logits": logits[:, 1],
-            **({} if labels is None else {"span_loss": span_loss(logits, encoding.slot_roles, labels)}),
+            **({} if labels is None else {"span_loss": span_loss(logits, encoding.scored_roles, labels)}),
         }
 
     def logits(self, probes: Tensor, encoding: Encoding) -> Tensor:
@@ -103,3 +110,18 @@ def best_spans(logits: Tensor, max_span: int) -> tuple[Tensor, Tensor]:
 def span_probabilities(logits: Tensor, spans: Tensor) -> Tensor:
     """Return (batch, slots): the probability of each span's start times that of its end."""
     return logits.softmax(-1).gather(-1, spans.transpose(1, 2)[..., None])[..., 0].prod(1)
+
+
+def slot_spans(
+    outputs: Mapping[str, Tensor], roles: Sequence[list[int]], config: LampeaeConfig
+) -> Iterator[list[Choice]]:
+    """Yield, for each event of a batch, the span of each slot that had one to choose from."""
+    spans, log_odds = outputs["spans"].tolist(), outputs["log_odds"].tolist()
+    # Unlike the margin over "empty", a span's own probability falls when another span is nearly as good.
+    own = outputs["probabilities"].tolist() if config.calibration else None
+    for row, slots in enumerate(roles):
+        yield [
+            (slot, *spans[row][slot], to_log_odds(own[row][slot]) if own else log_odds[row][slot])
+            for slot in range(len(slots))
+            if log_odds[row][slot] > MASKED / 2
+        ]

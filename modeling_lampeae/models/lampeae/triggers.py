@@ -25,11 +25,15 @@ class Segments(NamedTuple):
         ids: (batch, segments, tokens).
         mask: (batch, segments, tokens); 2 for the first token of a word that is scored, 1 for context, 0 for padding.
         labels: (batch, segments, n, 2), pairs of a position and what happens there; -100 for padding.
+        type_ids: (batch, types, tokens), the names of the types that the labels count, unless the head knows them.
+        type_mask: (batch, types, tokens).
     """
 
     ids: Tensor
     mask: Tensor
     labels: Tensor
+    type_ids: Tensor
+    type_mask: Tensor
 
 
 class NoTriggerHead(nn.Module):
@@ -53,8 +57,8 @@ class TriggerHead(nn.Module):
         real = None if segments.mask is None else segments.mask.any(-1)
         if real is None or not real.any():
             # Several processes need a gradient for every weight in every step, even one without a segment.
-            weights = [layer.weight for layer in self.children() if isinstance(layer, nn.Linear)]
-            weights += [layer.bias for layer in self.children() if isinstance(layer, nn.Linear)]
+            layers = [layer for layer in self.children() if isinstance(layer, nn.Linear)]
+            weights = [weight for layer in layers for weight in (layer.weight, layer.bias)]
             return {"trigger_loss": torch.stack([0 * weight.float().sum() for weight in weights]).sum()}
         logits = self.logits(read, segments, real)
         return {"trigger_loss": trigger_loss(logits, segments.mask[real], segments.labels[real]) / events}
@@ -74,7 +78,7 @@ class FixedTypeHead(TriggerHead):
         # The first output is added to every type's, so that a rare type learns from the others what a trigger is.
         self.shared = ZeroLinear(size, 2)
 
-    def forward(self, tokens: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, embeddings: Tensor) -> Tensor:
         """From (segments, tokens, size) to the logits (segments, tokens, types + 1)."""
         size = tokens.size(-1)
         # Scaled so that the head's one learning rate suits a backbone of any width.
@@ -101,6 +105,3 @@ def trigger_loss(logits: Tensor, mask: Tensor, labels: Tensor) -> Tensor:
     starts = binary_cross_entropy_with_logits(logits[..., :-1], marks[..., FIRST_TYPE:], reduction="none")
     joins = binary_cross_entropy_with_logits(logits[..., -1], marks[..., CONTINUES], reduction="none")
     return (starts.sum(-1) * (mask == SCORED) + joins * marks[..., [CONTINUES, ENDED]].amax(-1)).sum()
-
-
-TRIGGER_HEADS = {None: NoTriggerHead, "fixed": FixedTypeHead}

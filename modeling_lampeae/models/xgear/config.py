@@ -3,6 +3,7 @@
 from dataclasses import field
 from typing import Any, ClassVar
 
+from ..backbones import check_decodes
 from ..config import ExtractorConfig
 from .templates import Tags
 
@@ -56,5 +57,6 @@ class XGearConfig(ExtractorConfig):
 
     def check(self) -> None:
         super().check()
+        check_decodes(self.build_backbone_config())
         self._check_choice("decoding", "constrained", "free")
         self._check_positive("beams")

@@ -51,7 +51,7 @@ class XGearProcessor(ExtractorProcessor):
                 "attention_mask": [1] * len(instance.ids),
                 "start_mask": position_mask(len(instance.ids), instance.window.first),
                 "end_mask": position_mask(len(instance.ids), instance.window.last),
-                "prompt_ids": self._decoder_start,
+                "prompt_ids": self.decoder_start,
                 # One entry of padding keeps the shape of a type without roles.
                 "role_slots": list(instance.event_type.slots.values()) or [0],
                 **({} if instance.target is None else {"labels": instance.target}),
@@ -100,7 +100,7 @@ class XGearProcessor(ExtractorProcessor):
     def _padding(self) -> dict[str, int]:
         return {**super()._padding, "role_slots": 0}
 
-    def _completer(self, passage: Passage) -> Callable[[Instance], Instance]:
+    def completer(self, passage: Passage) -> Callable[[Instance], Instance]:
         return self._complete
 
     def _complete(self, instance: Instance) -> TemplateInstance:
@@ -113,7 +113,7 @@ class XGearProcessor(ExtractorProcessor):
         if instance.labels is not None:
             fillers = [(role, window.tokens(first, last)) for role, first, last in sorted(instance.labels)]
             target = [*tags.fill(instance.event_type, fillers), self.tokenizer.eos_token_id]
-            self._check_length([*self._decoder_start, *target], "its filled template takes")
+            self._check_length([*self.decoder_start, *target], "its filled template takes")
         return TemplateInstance(**vars(instance), ids=ids, target=target)
 
 

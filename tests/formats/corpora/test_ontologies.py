@@ -5,7 +5,7 @@ import yaml
 from support import DIE, RECORDS, ROOT, SELL, write_jsonl
 
 from modeling_lampeae import LampeaeError, Schema, read
-from modeling_lampeae.formats.settings import read_schema
+from modeling_lampeae.formats.schema_files import read_schema
 
 RAMS = "life.die.unspecified victim 1 place 1\nweather.storm.n/a region 1 witness 2\n"
 

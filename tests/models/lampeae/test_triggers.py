@@ -96,7 +96,7 @@ def test_no_trigger_is_lost_or_doubled_at_a_seam(build):
 def test_the_loss_equals_a_literal_reference(build):
     model, processor = build(GOLD, anchors="static")
     padded = processor(GOLD[-2:])
-    batch = {name: padded[name][padded["segment_mask"].any(-1)] for name in segments.INPUTS}
+    batch = {name: padded[name][padded["segment_mask"].any(-1)] for name in segments.SEGMENT_INPUTS}
     logits = torch.randn(*batch["segment_ids"].shape, 3, generator=torch.Generator().manual_seed(0))
     expected = 0
     for ids, row in zip(batch["segment_ids"].tolist(), logits.sigmoid(), strict=True):
@@ -111,19 +111,19 @@ def test_the_loss_equals_a_literal_reference(build):
                     expected -= (chance if name in spans and spans[name].start == unit else 1 - chance).log()
                 if unit - 1 in spans[DIE]:
                     expected -= (chances[-1] if unit in spans[DIE] else 1 - chances[-1]).log()
-    torch.testing.assert_close(trigger_loss(logits, batch["segment_mask"], batch["segment_labels"]), expected)
+    torch.testing.assert_close(trigger_loss(logits, batch["segment_mask"], batch["segment_targets"]), expected)
 
 
 def test_records_of_one_text_pool_their_triggers(build):
     _, processor = build(anchors="static")
     apart = [{**RECORDS[2], "id": str(i), "events": [e]} for i, e in enumerate(RECORDS[2]["events"])]
-    torch.testing.assert_close(processor(apart)["segment_labels"], processor(RECORDS[2])["segment_labels"])
+    torch.testing.assert_close(processor(apart)["segment_targets"], processor(RECORDS[2])["segment_targets"])
 
 
 def test_rare_events_bound_the_segments_and_keep_their_triggers(build, caplog):
     _, processor = build(anchors="static")
     (row,) = processor.encode([record("x", "the cook " * 2000 + "died", (DIE, "died"))])
-    assert len(row["segment_ids"]) == segments.MAX_SEGMENTS_PER_EVENT and any(row["segment_labels"])
+    assert len(row["segment_ids"]) == segments.MAX_SEGMENTS_PER_EVENT and any(row["segment_targets"])
     assert "Events are rare" in caplog.text
 
 

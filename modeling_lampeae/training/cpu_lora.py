@@ -1,0 +1,57 @@
+"""LoRA training in bfloat16 on a CPU, where passes over memory cost as much as the matrix products."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import torch
+from peft.tuners import lora
+from torch import Tensor, nn
+
+
+@contextmanager
+def fewer_casts(backbone: nn.Module) -> Iterator[None]:
+    """Keep a bfloat16 copy of each frozen linear layer, and add plain LoRA to it inside one product.
+
+    Under autocast, torch would convert the frozen weights in every pass, and peft the activations in every layer.
+    """
+    changed = []
+    for name, layer in backbone.named_modules():
+        adapter = _plain_adapter(layer)
+        frozen = isinstance(layer, nn.Linear) and not layer.weight.requires_grad and not name.endswith("base_layer")
+        if (adapter or frozen) and layer.bias is not None and not layer.bias.requires_grad:
+            weights = layer.weight.detach().bfloat16(), layer.bias.detach().bfloat16()
+            layer.forward = partial(_forward, layer.forward, *weights, adapter)
+            changed.append(layer)
+    try:
+        yield
+    finally:
+        for layer in changed:
+            del layer.forward
+
+
+def _plain_adapter(layer: nn.Module) -> tuple[Tensor, Tensor, float] | None:
+    """Return the two matrices and the scale of a layer's LoRA, unless it has dropout or is a variant such as DoRA."""
+    if not isinstance(layer, lora.Linear) or layer.lora_variant or len(layer.active_adapters) != 1 or layer.merged:
+        return None
+    (name,) = layer.active_adapters
+    if not isinstance(layer.lora_dropout[name], nn.Identity) or layer.lora_bias[name]:
+        return None
+    return layer.lora_A[name].weight, layer.lora_B[name].weight, layer.scaling[name]
+
+
+def _forward(
+    usual: Callable[[Tensor], Tensor],
+    weight: Tensor,
+    bias: Tensor,
+    adapter: tuple[Tensor, Tensor, float] | None,
+    inputs: Tensor,
+) -> Tensor:
+    if not torch.is_autocast_enabled("cpu"):
+        return usual(inputs)
+    rows = inputs.flatten(0, -2).bfloat16()
+    outputs = torch.addmm(bias, rows, weight.T)
+    if adapter is not None:
+        down, up, scale = adapter
+        outputs.addmm_(rows @ down.T, up.T.bfloat16(), alpha=scale)
+    return outputs.unflatten(0, inputs.shape[:-1])
