@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from torch import nn
-
 from ..data.errors import LampeaeError, check_mode
 from ..data.records import Record, check_record, describe, failed_event, failed_record, problems
+from ..models.model import ExtractorModel
 from ..models.processor import CHUNK_EVENTS, ExtractorProcessor, Instance, TriggerFinder
 
 BATCH_SIZE = 16
@@ -15,7 +14,7 @@ CHUNK_RECORDS = 256
 
 
 def extract(
-    model: nn.Module,
+    model: ExtractorModel,
     processor: ExtractorProcessor,
     records: Iterable[Any],
     *,

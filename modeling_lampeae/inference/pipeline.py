@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from torch import nn
 from transformers import Pipeline
 
 from ..data.errors import LampeaeError, check_mode
@@ -12,6 +11,7 @@ from ..data.mappings import read_mapping
 from ..data.records import from_marked_text
 from ..data.schema import Schema
 from ..hub.push import push
+from ..models.model import ExtractorModel
 from ..models.processor import ExtractorProcessor
 from .extraction import BATCH_SIZE, extract
 from .search import OPTIONS, Search, plan_search
@@ -43,7 +43,7 @@ class ArgumentExtractionPipeline(Pipeline):
     read_schema = staticmethod(read_mapping)
 
     def __init__(
-        self, model: nn.Module, processor: ExtractorProcessor, triggers: Pipeline | None = None, **kwargs: Any
+        self, model: ExtractorModel, processor: ExtractorProcessor, triggers: Pipeline | None = None, **kwargs: Any
     ) -> None:
         # Settings that were overridden when the model was loaded must reach the processor too.
         if processor.config is not model.config:

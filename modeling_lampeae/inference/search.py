@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from torch import nn
-
 from ..data.errors import LampeaeError
 from ..data.records import Record
 from ..data.schema import Schema
 from ..models.config import ExtractorConfig
+from ..models.model import ExtractorModel
 from ..models.processor import ExtractorProcessor, TriggerFinder
 
 logger = logging.getLogger(__name__)
@@ -48,9 +47,9 @@ def check_spans(spans: str, config: ExtractorConfig) -> None:
 
 
 def plan_search(
-    model: nn.Module,
+    model: ExtractorModel,
     processor: ExtractorProcessor,
-    other: tuple[nn.Module, ExtractorProcessor] | None,
+    other: tuple[ExtractorModel, ExtractorProcessor] | None,
     schema: Any = None,
     types: Iterable[str] | None = None,
     **settings: Any,

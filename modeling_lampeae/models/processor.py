@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.utils.hub import cached_file
@@ -24,7 +24,7 @@ from ..text.words import Span
 from ..text.writing_systems import foreign_script
 from .backbones import positions
 from .config import ExtractorConfig
-from .model import evaluating
+from .model import ExtractorModel, evaluating
 from .reach import measure
 
 logger = logging.getLogger(__name__)
@@ -213,12 +213,12 @@ class ExtractorProcessor(ProcessorMixin):
     def check_prompts(self) -> None:
         """Refuse a schema with a type whose prompt the backbone has no room for."""
 
-    def trigger_finder(self, model: nn.Module, schema: Schema) -> TriggerFinder:
+    def trigger_finder(self, model: ExtractorModel, schema: Schema) -> TriggerFinder:
         """Return what finds the triggers of the types of `schema` with this processor's `model`."""
         raise LampeaeError("the model named for triggers has no trigger head")
 
     def run(
-        self, model: nn.Module, instances: Sequence[Instance], batch_size: int
+        self, model: ExtractorModel, instances: Sequence[Instance], batch_size: int
     ) -> Iterator[tuple[list[Instance], Mapping[str, Tensor]]]:
         """Run `model` on batches of similar length. Yield each batch's instances, and the model's output for them."""
         self.use_device(model.device)
@@ -319,7 +319,7 @@ class ExtractorProcessor(ProcessorMixin):
             raise LampeaeError(f"{subject} {len(ids)} subwords, and the backbone reads {self._positions}")
 
     def _check_script(self, record: Record) -> None:
-        known = self.config.scripts
+        known = self.config.scripts or []
         script = foreign_script(record["text"], known) if known else None
         if script is not None and script not in self._foreign_scripts:
             self._foreign_scripts.add(script)

@@ -17,23 +17,29 @@ from .trainer import LampeaeTrainer
 
 
 def run(
-    train: list[Record] | list[Corpus],
+    train: list[Any],
     dev: list[Record] | None,
     schema: str | None,
     model_arguments: ModelArguments,
     arguments: LampeaeTrainingArguments,
 ) -> dict[str, Any]:
-    """Train, save the model in `arguments.output_dir`, and return the run's figures."""
+    """Train, save the model in `arguments.output_dir`, and return the run's figures.
+
+    Args:
+        train: gold records, or a `Corpus` for each of several corpora.
+    """
     # The trainer checks this too, but only after the LLM has read the data.
     check_output(arguments.output_dir, arguments.resume_from_checkpoint)
+    mixed = any(isinstance(item, Corpus) for item in train[:1])
     if arguments.train_events is not None:
+        if mixed:
+            raise LampeaeError("train_events cannot go with corpora; give each corpus a weight instead")
         if model_arguments.find_triggers:
             raise LampeaeError("train_events leaves triggers unlabelled, so it cannot go with find_triggers")
         model_arguments = replace(model_arguments, find_triggers=False)
     set_seed(arguments.seed)
     model, processor = new_model(train, model_arguments, schema=schema)
     # Only now, so that the schema and the limits fit all of the data.
-    mixed = any(isinstance(item, Corpus) for item in train[:1])
     if dev is None and not mixed:
         train, dev = hold_out(train, arguments.holdout)
     if arguments.train_events is not None:

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from ...data.errors import LampeaeError
 from ...data.records import Event, Record, make_span, offsets
 from ...data.schema import Schema, name_key
 from ...data.scores import kept_score, to_log_odds
 from ...text.windows import Passage
-from ..model import evaluating
+from ..model import ExtractorModel, evaluating
 from ..processor import ExtractorProcessor, Features
 from .open_types import match, type_vectors
 from .prompts import type_prompt
@@ -49,7 +49,7 @@ class Detector:
         schema: the types to look for. The head's other types are left out.
     """
 
-    def __init__(self, model: nn.Module, processor: ExtractorProcessor, schema: Schema) -> None:
+    def __init__(self, model: ExtractorModel, processor: ExtractorProcessor, schema: Schema) -> None:
         self.model, self.processor, self.config = model, processor, processor.config
         self.types = self._columns(schema)
 
@@ -163,7 +163,7 @@ class OpenDetector(Detector):
                 event = {"type": self.types[column], "trigger": self._trigger(text, first)}
                 text.record["events"].append(event)
                 log_odds[id(event)] = proposal
-                found = self.processor.schema.resolve(event["type"])
+                found = self.processor.schema.resolve(self.types[column])
                 instances.append(complete(self.processor.instance(text.record["text"], text.passage, event, found)))
         for batch, outputs in self.processor.run(self.model, instances, batch_size):
             rows = zip(batch, self.processor.results(outputs, batch), outputs["event_log_odds"].tolist(), strict=True)

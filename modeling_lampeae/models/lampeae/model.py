@@ -18,10 +18,14 @@ from .open_types import EventHead, NoEventHead, OpenTypeHead
 from .probes import PROBES, ZeroLinear
 from .readers import READERS, Encoding, masked_mean
 from .slot_selector import SlotSelector
-from .triggers import FixedTypeHead, NoTriggerHead, Segments
+from .triggers import FixedTypeHead, NoTriggerHead, Segments, TriggerHead
 
 SELECTORS = {"slots": SlotSelector, "free": FreeSelector}
-TRIGGER_HEADS = {None: NoTriggerHead, "fixed": FixedTypeHead, "open": OpenTypeHead}
+TRIGGER_HEADS: dict[str | None, type[NoTriggerHead | TriggerHead]] = {
+    None: NoTriggerHead,
+    "fixed": FixedTypeHead,
+    "open": OpenTypeHead,
+}
 EVENT_HEADS = {"decoder": NoEventHead, "joint": EventHead}
 
 
@@ -74,7 +78,7 @@ class LampeaeHead(nn.Module):
         super().__init__()
         self.selector = SELECTORS[config.selector](size)
         self.probes = PROBES[config.anchors](config, size)
-        self.triggers = TRIGGER_HEADS[config.trigger_head](config, size)
+        self.triggers: NoTriggerHead | TriggerHead = TRIGGER_HEADS[config.trigger_head](config, size)
         self.events = EVENT_HEADS[config.reader](size)
 
 
@@ -118,8 +122,8 @@ class LampeaeForArgumentExtraction(ExtractorModel):
             deviation = 0.0 if isinstance(module, ZeroLinear) else module.in_features**-0.5
             initialization.normal_(module.weight, std=deviation)
             initialization.zeros_(module.bias)
-        elif hasattr(module, "start_weights"):
-            module.start_weights()
+        elif start_weights := getattr(module, "start_weights", None):
+            start_weights()
         else:
             super()._init_weights(module)
 
@@ -178,7 +182,8 @@ class LampeaeForArgumentExtraction(ExtractorModel):
             outputs |= head.selector(probes, encoding, self.config.max_span, labels)
             outputs |= head.events(encoding, event_targets)
         if labels is not None:
-            segments = Segments(segment_ids, segment_mask, segment_targets, type_ids, type_mask)
+            inputs = segment_ids, segment_mask, segment_targets, type_ids, type_mask
+            segments = Segments(*(labels.new_zeros(len(labels), 0, 0) if x is None else x for x in inputs))
             outputs |= head.triggers.losses(self.trigger_outputs, segments, len(labels))
             weights = {name: weight for name, weight in self.config.loss_weights.items() if name in outputs}
             outputs["loss"] = sum(weight * outputs[name] for name, weight in weights.items())

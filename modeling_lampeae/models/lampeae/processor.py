@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import BatchFeature, PreTrainedTokenizerBase
 
 from ...data.corpus import Corpus
@@ -16,6 +16,7 @@ from ...data.records import FACTUALITY, Event, Record, check_gold_records, offse
 from ...data.schema import EventType, Schema
 from ...text.windows import Passage, position_mask
 from ...text.words import covering
+from ..model import ExtractorModel
 from ..processor import ExtractorProcessor, Features, Instance, TriggerFinder
 from .config import LampeaeConfig
 from .detection import DETECTORS
@@ -131,7 +132,7 @@ class LampeaeProcessor(ExtractorProcessor):
         for event_type in self.schema.types:
             self._prompt(event_type)
 
-    def trigger_finder(self, model: nn.Module, schema: Schema) -> TriggerFinder:
+    def trigger_finder(self, model: ExtractorModel, schema: Schema) -> TriggerFinder:
         head = self.config.trigger_head
         return super().trigger_finder(model, schema) if head is None else DETECTORS[head](model, self, schema)
 
@@ -161,7 +162,7 @@ class LampeaeProcessor(ExtractorProcessor):
                 )
                 for slot, first, last, log_odds in spans
             ]
-            result = {"arguments": self._arguments(instance, found)}
+            result: dict[str, Any] = {"arguments": self._arguments(instance, found)}
             if self.config.judges_factuality:
                 result = {"factuality": FACTUALITY[int(outputs["factuality_logits"][row].argmax())], **result}
             results.append(result)

@@ -1,6 +1,6 @@
 """The first stage: a state for each token of the text, and an anchor for each slot of the prompt."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor
 from transformers import PreTrainedModel
@@ -51,9 +51,7 @@ class DecoderReader:
     def __init__(self, config: LampeaeConfig) -> None:
         self.text_through_decoder = config.token_states == "decoder"
 
-    def __call__(
-        self, backbone: PreTrainedModel, ids: Tensor, mask: Tensor, prompt_ids: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def __call__(self, backbone: PreTrainedModel, ids: Tensor, mask: Tensor, prompt_ids: Any) -> tuple[Tensor, Tensor]:
         """Return the states of the text and those of the prompt."""
         states = read(backbone, embed(backbone, ids), mask, embed(backbone, prompt_ids))
         tokens, prompt = states.source, states.target
@@ -78,7 +76,7 @@ class JointReader:
     def __init__(self, config: LampeaeConfig) -> None:
         pass
 
-    def __call__(self, backbone: PreTrainedModel, ids: Tensor, mask: Tensor, prompt_ids: None) -> tuple[Tensor, Tensor]:
+    def __call__(self, backbone: PreTrainedModel, ids: Tensor, mask: Tensor, prompt_ids: Any) -> tuple[Tensor, Tensor]:
         """Return the states of the one sequence twice: as those of the text, and as those of the prompt."""
         states = self.text_alone(backbone, ids, mask)
         states = standardise(states, states, mask)
@@ -88,4 +86,4 @@ class JointReader:
         return backbone(input_ids=ids, attention_mask=mask).last_hidden_state
 
 
-READERS = {"decoder": DecoderReader, "joint": JointReader}
+READERS: dict[str, type[DecoderReader | JointReader]] = {"decoder": DecoderReader, "joint": JointReader}

@@ -121,7 +121,12 @@ def slot_spans(
     own = outputs["probabilities"].tolist() if config.calibration else None
     for row, slots in enumerate(roles):
         yield [
-            (slot, *spans[row][slot], to_log_odds(own[row][slot]) if own else log_odds[row][slot])
+            (
+                slot,
+                spans[row][slot][0],
+                spans[row][slot][1],
+                to_log_odds(own[row][slot]) if own else log_odds[row][slot],
+            )
             for slot in range(len(slots))
             if log_odds[row][slot] > MASKED / 2
         ]

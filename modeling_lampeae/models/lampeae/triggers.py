@@ -54,8 +54,8 @@ class TriggerHead(nn.Module):
 
     def losses(self, read: Read, segments: Segments, events: int) -> dict[str, Tensor]:
         """Return the binary cross-entropy, summed over words and types, per event of the batch."""
-        real = None if segments.mask is None else segments.mask.any(-1)
-        if real is None or not real.any():
+        real = segments.mask.any(-1)
+        if not real.any():
             # Several processes need a gradient for every weight in every step, even one without a segment.
             layers = [layer for layer in self.children() if isinstance(layer, nn.Linear)]
             weights = [weight for layer in layers for weight in (layer.weight, layer.bias)]
