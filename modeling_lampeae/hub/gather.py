@@ -3,6 +3,7 @@
 import os
 import shutil
 from pathlib import Path
+from typing import cast
 
 from transformers import PreTrainedModel, ProcessorMixin
 
@@ -10,6 +11,7 @@ from ..data.errors import fetching
 from ..data.output_files import staged
 from .card import model_card
 from .download import GATHERED_PRIOR, local_folder, model_files
+from .interfaces import ModelConfig, PriorConfig
 
 
 def gather(model: PreTrainedModel, processor: ProcessorMixin, output: str | os.PathLike[str], card: str | None) -> None:
@@ -18,10 +20,10 @@ def gather(model: PreTrainedModel, processor: ProcessorMixin, output: str | os.P
     Args:
         card: the model's README so far, whose owner's additions are kept.
     """
-    config = model.config
+    config: ModelConfig = model.config
     with staged(output) as folder:
         if config.uses_prior:
-            copy_model(config.prior_source, folder / GATHERED_PRIOR)
+            copy_model(cast(PriorConfig, config).prior_source, folder / GATHERED_PRIOR)
         gathered = Path(config.name_or_path, "backbone")
         if config.name_or_path and gathered.is_dir():
             copy_model((str(gathered), None), folder / "backbone")

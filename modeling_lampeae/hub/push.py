@@ -1,22 +1,23 @@
-"""The one way to the Hub. Parts are saved afresh in an empty folder, so nothing that lay beside them can go up."""
+"""Publishes to the Hub. A model is saved afresh in an empty folder, so no file that lay beside it is uploaded."""
 
 import json
 import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from huggingface_hub import HfApi
 from huggingface_hub.errors import EntryNotFoundError
 
 from ..data.errors import LampeaeError
 from .card import is_local, model_card
+from .interfaces import ModelConfig, PriorConfig
 
 
-def check_publishable(config: Any) -> None:
+def check_publishable(config: ModelConfig) -> None:
     """Refuse a model that nobody else could run."""
-    if config.uses_prior and is_local(config.prior_name):
+    if config.uses_prior and is_local(cast(PriorConfig, config).prior_name):
         raise LampeaeError(
             "this model's prior is a local folder, which others cannot load and whose path must not be published. "
             "Name the same LLM on the Hub, with `lampeae push --prior ID` or in config.prior_name"
@@ -42,7 +43,7 @@ def push(
     Args:
         card: a README to start from, in place of the one in the repository.
     """
-    config = parts[0].config
+    config: ModelConfig = parts[0].config
     check_publishable(config)
     api = HfApi(token=token)
     with tempfile.TemporaryDirectory() as scratch:

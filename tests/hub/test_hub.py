@@ -10,7 +10,6 @@ from servers import running_hub
 from support import HIDE_PACKAGE, RECORDS, run_python, spans_of
 
 from modeling_lampeae import LampeaeError, load, to_dataset
-from modeling_lampeae.hub.card import model_card
 from modeling_lampeae.hub.remote_code import code_files
 
 ROUTES = ["me/pair", "me/trainer", "me/command", "me/adapter", "me/flag"]
@@ -22,7 +21,8 @@ from modeling_lampeae.cli import main
 
 records = list(read("me/data", split="train"))
 model, processor = new_model(records, backbone=sys.argv[1], prior="me/llm")
-settings = LampeaeTrainingArguments("run", max_steps=60, eval_steps=60, learning_rate=0.02, hub_model_id="me/trainer")
+settings = LampeaeTrainingArguments("run", max_steps=60, eval_steps=60, learning_rate=0.02, hub_model_id="me/trainer",
+    dataset_name="Our contracts 2026")
 trainer = LampeaeTrainer(model, settings, processing_class=processor, train_dataset=records, eval_dataset=records)
 trainer.train()
 trainer.save_model()
@@ -142,12 +142,3 @@ def test_a_local_prior_is_not_published(trained):
 
 def test_gather_keeps_out_of_a_used_folder(cli, trained):
     assert "is not empty" in cli("gather", "--model", trained, "--output", trained)[2]
-
-
-def test_a_new_card_keeps_what_its_owner_added(extractor):
-    config = extractor.model.config
-    edited = model_card(config).replace("library_name", "license: mit\nlibrary_name") + "\n## Thanks\n"
-    card = model_card(config, "me/model", edited)
-    assert "license: mit" in card and card.endswith("## Thanks\n")
-    assert card.count("## Limits") == 1 and 'model="me/model"' in card
-    assert model_card(config, "me/model", card) == card

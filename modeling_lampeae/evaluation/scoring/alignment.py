@@ -53,7 +53,7 @@ def _by_id(records: Iterable[Record], side: str) -> dict[str, Record]:
     for position, raw in enumerate([records] if isinstance(records, Mapping) else records):
         with at(f"{side} {describe(raw, position)}"):
             record = check_record(raw, position) if side == "gold" else check_prediction(raw, position)
-            check_labels(whole_events(record))
+            check_labels(record)
             if found.setdefault(record["id"], record) is not record:
                 raise LampeaeError("its id is repeated")
     return found

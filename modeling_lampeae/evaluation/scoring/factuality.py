@@ -3,20 +3,18 @@
 from collections.abc import Iterable
 
 from ...data.errors import LampeaeError
-from ...data.records import FACTUALITY, Event
+from ...data.records import FACTUALITY, Event, Record
 from .counts import Counts
 
 # The predicted and the gold factuality of one event. The prediction may lack it.
 Labels = tuple[str | None, str]
 
 
-def check_labels(events: list[Event]) -> None:
-    """Refuse an unknown factuality, and put the others in lower case."""
-    for index, event in enumerate(events):
-        if (given := event.get("factuality")) is not None:
-            event["factuality"] = str(given).strip().lower() or None
-            if event["factuality"] not in (*FACTUALITY, None):
-                raise LampeaeError(f"event {index}: 'factuality' must be one of {', '.join(FACTUALITY)}, not {given!r}")
+def check_labels(record: Record) -> None:
+    """Refuse an unknown factuality in a checked record. An empty one counts as none."""
+    for index, event in enumerate(record.get("events", ())):
+        if "error" not in event and (given := event.get("factuality")) not in (*FACTUALITY, None, ""):
+            raise LampeaeError(f"event {index}: 'factuality' must be one of {', '.join(FACTUALITY)}, not {given!r}")
 
 
 def labels_of(pairs: Iterable[tuple[Event, Event]]) -> list[Labels]:

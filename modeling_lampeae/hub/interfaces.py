@@ -1,0 +1,58 @@
+"""What publishing needs from a model's config. The config classes import this package, so it cannot import them."""
+
+from typing import Any, Protocol
+
+from ..data.schema import Schema
+
+
+class ModelConfig(Protocol):
+    """The part of `ExtractorConfig` that cards, pushes and `gather` read."""
+
+    name_or_path: str
+    backbone_name: str | None
+    backbone_revision: str | None
+    fine_tuned: bool
+    started_from: str | None
+    license: str | None
+    credits: list[str] | None
+    provenance: dict[str, Any] | None
+    scripts: list[str] | None
+    window: int
+    max_span: int
+    threshold: float
+    calibration: list[float] | None
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def uses_prior(self) -> bool: ...
+
+    @property
+    def finds_triggers(self) -> bool: ...
+
+    @property
+    def takes_schema(self) -> bool: ...
+
+    @property
+    def judges_factuality(self) -> bool: ...
+
+    def describe(self) -> dict[str, str]: ...
+
+    def build_schema(self) -> Schema: ...
+
+
+class PriorConfig(ModelConfig, Protocol):
+    """What a config has too if it `uses_prior`."""
+
+    prior_name: str | None
+
+    @property
+    def prior_source(self) -> tuple[str, str | None]: ...
+
+
+class TriggerConfig(ModelConfig, Protocol):
+    """What a config has too if it `finds_triggers`."""
+
+    trigger_types: list[str] | None
+    trigger_threshold: float
