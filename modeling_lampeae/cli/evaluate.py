@@ -47,6 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    args.find_triggers |= args.triggers is not None
+    if args.types is not None and (args.model is None or not args.find_triggers):
+        args.parser.error("--types goes with --model and --find-triggers; --analyze gives each type's scores")
     check_resampling(args.resamples, args.seed)
     if args.plot is None:
         _evaluate(args)
@@ -66,7 +69,7 @@ def _evaluate(args: argparse.Namespace) -> Report:
     if args.analyze:
         check_has_arguments(gold)
     other = None if args.compare is None else _read(args.compare, golds, "other system's")
-    whole_job, threshold, generative = args.find_triggers or args.triggers is not None, args.threshold, False
+    whole_job, threshold, generative = args.find_triggers, args.threshold, False
     if args.predictions is not None:
         candidates = _read(args.predictions, golds)
     else:
@@ -76,6 +79,8 @@ def _evaluate(args: argparse.Namespace) -> Report:
         if whole_job:
             if not extractor.finds_triggers:
                 raise LampeaeError(f"{args.model} has no trigger head; name a model that has one with --triggers")
+            if args.types is not None:
+                print("Gold events of types that are not in --types count as missed", file=sys.stderr)
             gold = schema.respell(gold)
             other = other and schema.respell({"events": whole_events(record)} for record in other)
         if args.analyze:
@@ -123,21 +128,17 @@ def _without_torch() -> Iterator[None]:
             del sys.modules["torch"]
 
 
-def _without_factuality(record: Record) -> Record:
-    """Hide the gold's factuality, which a model that does not judge it would pass on as its own."""
-    return record | {"events": [{k: v for k, v in e.items() if k != "factuality"} for e in record["events"]]}
-
-
 def _extract(extractor: Any, gold: list[Record], whole_job: bool) -> list[Record]:
     from ..training.limits import GoldSurvey
 
     processor, config = extractor.processor, extractor.model.config
     if not labels_only_factuality(gold):
-        summary = GoldSurvey(gold, processor.tokenizer).summary(processor.schema, config.window, config.max_span)
+        survey = GoldSurvey(gold, processor.tokenizer, config.reads_as_written)
+        summary = survey.summary(processor.schema, config.window, config.max_span, config.has_slots)
         print(f"{summary}. They count as missed", file=sys.stderr)
     with progress_bar(None if whole_job else sum(len(record["events"]) for record in gold)) as bar:
-        inputs = map(without_events if whole_job else _without_factuality, gold)
-        predicted = extractor(list(inputs), errors="mark", progress=bar.update)
+        inputs = list(map(without_events, gold)) if whole_job else gold
+        predicted = extractor(inputs, errors="mark", progress=bar.update)
     causes = Counter(problem.partition(": ")[2] or problem for record in predicted for problem in problems(record))
     for cause, count in causes.most_common():
         print(f"Not extracted ({count}): {cause}", file=sys.stderr)

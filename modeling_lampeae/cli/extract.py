@@ -37,6 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     _check_options(args)
+    if args.schema is not None:
+        from ..formats.schema_files import read_schema
+
+        # It is read once, so that Ray's workers need no file and `--resume` compares what it says.
+        args.schema = read_schema(args.schema)
     with _exiting_on_termination():
         if args.text is not None:
             if args.type is not None:

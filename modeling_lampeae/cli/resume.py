@@ -14,6 +14,7 @@ from .. import __version__
 from ..data.errors import LampeaeError
 from ..data.output_files import check_not_input, is_replaceable
 from ..data.records import Record, problems
+from ..data.schema import Schema
 from ..formats import Entry
 from ..formats.jsonl import json_values, to_line
 from ..formats.streams import open_text
@@ -28,7 +29,7 @@ from .inputs import Inputs
 
 Results = Generator[tuple[Chunk, list[Record]], None, None]
 
-# These may change when a run is resumed. Every other option may not. Inputs and models are compared by content.
+# These may change when a run is resumed. Every other option may not. Files are compared by content.
 _FREE = {"files", "output", "to", "resume", "ray", "workers", "batch_size", "command", "run", "parser", "extra"}
 
 
@@ -88,7 +89,10 @@ def fingerprints(args: argparse.Namespace) -> dict[str, str]:
 def _settings(args: argparse.Namespace) -> dict[str, Any]:
     """Return the settings that decide the results, under the names that a message shows."""
     options = {name: value for name, value in vars(args).items() if name not in _FREE}
-    options |= {name: f"sha256:{digest[:16]}" for name, digest in fingerprints(args).items()}
+    hashes = fingerprints(args)
+    if args.schema is not None:
+        hashes["schema"] = hashlib.sha256(ascii(Schema.from_dict(args.schema).to_dict()).encode()).hexdigest()
+    options |= {name: f"sha256:{digest[:16]}" for name, digest in hashes.items()}
     import torch
 
     # The kind of device decides the precision.

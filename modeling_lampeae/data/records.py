@@ -21,7 +21,6 @@ MAX_CHARACTERS = 5_000_000
 OTHER_FIELDS = "other_fields"
 # On an event: the strings that free decoding wrote and the passage lacks. They have no offsets, and score as wrong.
 NOT_IN_PASSAGE = "not_in_passage"
-FACTUALITY = ("asserted", "negated", "hypothetical")
 RECORD_FIELDS = ("id", "doc_id", "language", "text", "words", "events", "error")
 EVENT_FIELDS = ("type", "trigger", "factuality", "arguments", "error")
 FACTUALITY = ("asserted", "negated", "hypothetical")

@@ -11,6 +11,7 @@ from transformers import AutoConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..data.errors import LampeaeError
 from ..data.schema import Schema
+from ..hub.card import write_card
 from ..hub.download import BACKBONE, load_base, pin_revision
 from ..hub.push import push, push_saved
 from ..hub.remote_code import export_code
@@ -85,10 +86,11 @@ class ExtractorModel(PreTrainedModel):
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], *args: Any, push_to_hub: bool = False, **kwargs: Any
     ) -> None:
-        """Save weights, config and remote code."""
+        """Save weights, config, remote code and a card."""
         self.forget_outdated_fits()
         if kwargs.get("is_main_process", True):
             export_code(save_directory, self.config.model_type, self.config.class_prefix)
+            write_card(self.config, save_directory)
         super().save_pretrained(save_directory, *args, **kwargs)
         if push_to_hub:
             push_saved(self, save_directory, kwargs)

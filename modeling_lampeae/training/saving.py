@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..data.output_files import staged
-from ..hub.card import model_card
+from ..hub.card import write_card
 from ..hub.download import GATHERED_PRIOR
 from ..hub.gather import copy_model
 from ..models.adapters import plain_copy
@@ -62,10 +62,3 @@ def save_run(trainer: Any, output: Path) -> list[Any]:
         processor.save_pretrained(folder)
         write_card(model.config, folder, output)
     return [model, processor]
-
-
-def write_card(config: Any, folder: Path, output: Path) -> None:
-    """Write the card into `folder`, keeping whatever its owner added to the one in `output`."""
-    old = output / "README.md"
-    text = model_card(config, existing=old.read_text(encoding="utf-8") if old.is_file() else None)
-    (folder / "README.md").write_text(text, encoding="utf-8")

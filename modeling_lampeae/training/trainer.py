@@ -21,6 +21,7 @@ from ..data.errors import LampeaeError
 from ..data.output_files import staged
 from ..data.records import Record, check_gold_records
 from ..evaluation.scoring import score
+from ..hub.card import write_card
 from ..hub.push import check_publishable, push
 from ..inference.extraction import extract
 from ..models.lampeae.prior import release_llm
@@ -32,7 +33,7 @@ from .dev_scores import dev_scores
 from .limits import GoldSurvey
 from .output_folder import check_output, refuse_overwriting
 from .prior_cache import CachedPrior
-from .saving import finished_model, save_run, write_card
+from .saving import finished_model, save_run
 
 logger = logging.getLogger(__name__)
 
