@@ -41,7 +41,7 @@ def push(
     """Publish a model, a processor or both in one commit, with a card. Arguments are those of `push_to_hub`.
 
     Args:
-        card: a README to start from, in place of the one in the repository.
+        card: a README to start from, in place of the one in the repository, if its owner has added to it.
     """
     config: ModelConfig = parts[0].config
     check_publishable(config)
@@ -60,7 +60,8 @@ def push(
         has_weights = (folder / "config.json").exists()
         # A card describes the weights, so a processor alone leaves it as it is.
         if has_weights or published is None:
-            text = model_card(config, repo_id, card or published, tags or ())
+            edited = card is not None and model_card(config, existing=card) != model_card(config)
+            text = model_card(config, repo_id, card if edited else published, tags or ())
             (folder / "README.md").write_text(text, encoding="utf-8")
         return api.upload_folder(
             repo_id=repo_id,

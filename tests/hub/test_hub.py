@@ -14,7 +14,7 @@ from modeling_lampeae.hub.remote_code import code_files
 
 ROUTES = ["me/pair", "me/trainer", "me/command", "me/adapter", "me/flag"]
 PUBLISH = """
-import json, pathlib, sys
+import huggingface_hub, json, pathlib, sys
 from transformers import AutoModel, AutoProcessor
 from modeling_lampeae import *
 from modeling_lampeae.cli import main
@@ -31,6 +31,8 @@ pathlib.Path("run/notes.txt").write_text("quokkas")
 trainer.push_to_hub()
 AutoProcessor.from_pretrained("run").push_to_hub("me/pair")
 AutoModel.from_pretrained("run").push_to_hub("me/pair")
+assert main(["push", "run", "me/command", "--private"]) == 0
+huggingface_hub.upload_file(path_or_fileobj=b"Edited on the Hub", path_in_repo="README.md", repo_id="me/command")
 assert main(["push", "run", "me/command", "--private"]) == 0
 assert main(["push", "run/adapter", "me/adapter"]) == 0
 assert main(["push", "run", "me/llm", "--private"]) == 1
@@ -102,7 +104,7 @@ def test_a_repository_is_complete_and_holds_nothing_else(published, repo, tmp_pa
     assert metadata["model-index"][0]["results"][0]["metrics"][1]["name"] == "Arg-C (strict)"
     for part in (f'model="{repo}"', "`me/llm` at `", "Victim (2)", "6 events", "## Limits"):
         assert part in card
-    assert (repo in published[0].private) == (repo == "me/command")
+    assert (repo in published[0].private) == ("Edited on the Hub" in card) == (repo == "me/command")
 
 
 def test_xgear_is_published_and_used_in_the_same_way(published, tmp_path):
