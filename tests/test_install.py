@@ -14,7 +14,9 @@ EXTRACT = ["extract", "--text", "A missile <t>killed</t> five civilians.", "--ty
 def repository(tmp_path_factory):
     """A git repository of the working tree, without what git ignores."""
     folder = tmp_path_factory.mktemp("source") / "lampeae"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", ".venv", "runs", "data", "build", ".*_cache"))
+    ignored = shutil.ignore_patterns(".git", ".venv", "runs", "data", "build", ".*_cache")
+    # Only at the top: the package has a folder named data too.
+    shutil.copytree(ROOT, folder, ignore=lambda parent, names: ignored(parent, names) if parent == str(ROOT) else ())
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
     for command in (["init"], ["add", "."], [*identity, "commit", "-m", "test"], ["clean", "-fdX"]):
         subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
