@@ -47,6 +47,8 @@ setup(
         "filelock",
         "huggingface-hub>=2.9",
         "ijson>=3.3",
+        "openpyxl>=3.1",
+        "pandas",
         "peft>=0.22",
         # This and sentencepiece read the tokenizer of X-Gear's default backbone, which has no tokenizer.json.
         "protobuf",

@@ -7,8 +7,9 @@ CORPUS = Corpus(
     name="ACE05",
     description="The English events of ACE 2005, as preprocessed for DyGIE++, EEQA, PAIE or OneIE.",
     url=None,
+    # EEQA writes its sentences, on which published scores are measured, beside the documents that they come from.
     files={
-        split: (f"{stem}.json", f"{stem}_convert.json", f"{stem}.oneie.json", f"{stem}.jsonl")
+        split: (f"{stem}_convert.json", f"{stem}.json", f"{stem}.oneie.json", f"{stem}.jsonl")
         for split, stem in (("train", "train"), ("validation", "dev"), ("test", "test"))
     },
     # With DyGIE++'s preprocessing. OneIE's gives other counts.

@@ -12,6 +12,7 @@ from corpus import CARD_MARK, Corpus, dataset_card
 from sources import download, find_files
 
 from modeling_lampeae import FEATURES, LampeaeError
+from modeling_lampeae.data.errors import writing
 from modeling_lampeae.data.output_files import staged
 from modeling_lampeae.formats import Source, read_gold
 from modeling_lampeae.formats.arrow import to_row
@@ -40,7 +41,7 @@ def build(corpus: Corpus, output: Path, data_dir: Path | None = None, url: str |
     if not ours and (card.exists() or any(output.glob("*.parquet"))):
         raise LampeaeError(f"{output} holds files that this script did not write; choose another output folder")
     # A new cache for every run: one that is reused can serve rows that the files or the readers no longer give.
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, writing(scratch):
         files = find_files(corpus, data_dir or download(corpus, url or corpus.url, Path(scratch, "download")))
         builder = RecordsBuilder(cache_dir=scratch, data_files={split: str(file) for split, file in files.items()})
         try:
@@ -73,6 +74,7 @@ def main(corpus: Corpus, argv: list[str] | None = None) -> int:
     try:
         build(corpus, args.output, args.data_dir, getattr(args, "url", None))
     except (LampeaeError, OSError) as error:
-        print(f"{corpus.name}: {error}", file=sys.stderr)
+        message = f"{error.filename}: {error.strerror}" if getattr(error, "filename", None) else error
+        print(f"{corpus.name}: {message}", file=sys.stderr)
         return 1
     return 0

@@ -6,12 +6,14 @@ import socket
 import sys
 import tarfile
 import zlib
+from codecs import BOM_UTF8
 from pathlib import Path
 from urllib.request import urlretrieve
 
 from corpus import Corpus
 
 from modeling_lampeae import LampeaeError
+from modeling_lampeae.data.errors import writing
 
 _TIMEOUT = 60
 _ADVICE = "Try again, or fetch the corpus yourself and pass --data-dir"
@@ -45,11 +47,14 @@ def _fetch(url: str, target: Path) -> None:
     print(f"Downloading {url}", file=sys.stderr)
     socket.setdefaulttimeout(_TIMEOUT)
     try:
-        urlretrieve(url, target)
+        with writing(target):
+            urlretrieve(url, target)
     except (OSError, ValueError, http.client.HTTPException) as error:
+        if getattr(error, "filename", None) == str(target):
+            raise
         raise LampeaeError(f"cannot download {url}: {error}. {_ADVICE}") from None
     with open(target, "rb") as file:
-        if file.read(256).lstrip().startswith(b"<"):
+        if file.read(256).removeprefix(BOM_UTF8).lstrip().startswith(b"<"):
             raise LampeaeError(f"{url} gave a web page instead of the data. {_ADVICE}")
 
 
@@ -61,6 +66,8 @@ def find_files(corpus: Corpus, folder: Path) -> dict[str, Path]:
         file = next((present[name] for name in names if name in present), None)
         if file is not None:
             found[split] = file
+            others = ", ".join(present[name].name for name in names if present.get(name, file) != file)
+            print(f"{split}: reading {file}" + (f", and not {others}" if others else ""), file=sys.stderr)
     if not found:
         names = ", ".join(choices[0] for choices in corpus.files.values())
         raise LampeaeError(f"{folder} has none of its files: {names}")

@@ -13,8 +13,9 @@ CORPUS = Corpus(
         "validation": {"events": 345, "arguments": 428},
         "test": {"events": 365, "arguments": 566},
     },
-    license_id="mit",
-    license="MIT, as is its repository, raspberryice/gen-arg.",
+    license_id="other",
+    license="The MIT licence of the repository raspberryice/gen-arg covers only the authors' software. The text "
+    "belongs to its publishers, and is for research use.",
     citation="Sha Li, Heng Ji and Jiawei Han. 2021. "
     "Document-Level Event Argument Extraction by Conditional Generation. NAACL.",
 )

@@ -30,6 +30,7 @@ _MODULES = {
     "new_model": "training.new_model",
     "read": "formats",
     "score": "evaluation.scoring",
+    "to_dataframe": "formats.tables.writing",
     "to_dataset": "formats.arrow",
     "view": "viewer",
 }

@@ -1,6 +1,8 @@
+import errno
 import importlib
 import io
 import json
+import os
 import tarfile
 
 import pytest
@@ -92,6 +94,32 @@ def test_a_second_run_serves_no_stale_row(script, tmp_path):
     data = load_dataset(str(output), cache_dir=tmp_path / "cache")
     assert list(data) == ["train"] and "stormed" in data["train"][0]["text"]
     assert "stormed" in next(read(output))["text"]
+
+
+def test_eeqa_s_sentences_are_taken_over_its_documents(script, tmp_path):
+    (tmp_path / "train.json").write_bytes(line("ace05"))
+    (tmp_path / "train_convert.json").write_bytes(line("phee").replace(b"shelled", b"stormed"))
+    status, messages = script("ace05", "--output", tmp_path / "out", "--data-dir", tmp_path)
+    assert status == 0 and f"reading {tmp_path / 'train_convert.json'}, and not train.json" in messages
+    assert "stormed" in next(read(tmp_path / "out"))["text"]
+
+
+@pytest.mark.parametrize(
+    ("target", "named"), [("sources.urlretrieve", "train.jsonl"), ("datasets.Dataset.to_parquet", "out")]
+)
+def test_a_full_disk_is_named(script, tmp_path, monkeypatch, target, named):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(target, fail)
+    status, messages = download(script, "wikievents", tmp_path / "out", (200, release("wikievents"), {}))
+    assert status == 1 and f"{named}: No space left on device" in messages
+
+
+def test_the_wikievents_card_does_not_claim_mit_for_the_text(script, tmp_path):
+    download(script, "wikievents", tmp_path, (200, release("wikievents"), {}))
+    card = (tmp_path / "README.md").read_text()
+    assert "license: other" in card and "covers only the authors' software" in card
 
 
 def test_someone_elses_folder_is_left_alone(script, tmp_path):

@@ -10,7 +10,9 @@ from tqdm import tqdm
 from ..data.errors import LampeaeError
 from ..data.records import Record, problems
 from ..formats import CORPUS_FORMATS, check_entries
-from ..formats.writers import WRITERS, output_format
+from ..formats.file_names import TABLE_FORMATS
+from ..formats.tables.writing import LAYOUTS
+from ..formats.writers import WRITERS, output_format, table_writer
 from .common import Faults
 from .inputs import INPUT_HELP, add_input_options, source
 
@@ -25,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    check_rows_option(args)
     given = source(args)
     entries = check_entries(given.scan(), mark=True)
     shown = tqdm(entries, "Converting", unit=" records", delay=1, leave=False, disable=None)
@@ -39,6 +42,20 @@ def add_format_option(parser: argparse.ArgumentParser) -> None:
         metavar="FORMAT",
         help=f"{', '.join(WRITERS)}; by default what the output's extension names, or else records (JSON Lines)",
     )
+    parser.add_argument(
+        "--rows",
+        choices=LAYOUTS,
+        type=str.lower,
+        help="of a table: a row per argument, the default, or per event, which can be corrected and trained on",
+    )
+
+
+def check_rows_option(args: argparse.Namespace) -> None:
+    """Refuse --rows for an output that is not a table. On standard output, it asks for CSV."""
+    if args.rows and args.to is None and args.output in (None, "-"):
+        args.to = "csv"
+    if args.rows and output_format(args.output, args.to) not in TABLE_FORMATS:
+        args.parser.error("--rows is for tables; name an --output that ends in .csv, .tsv or .xlsx")
 
 
 def write_output(
@@ -51,7 +68,7 @@ def write_output(
         keep_failed: write marked records too, if the format has a place for their errors.
     """
     name = output_format(args.output, args.to)
-    writer, faults = WRITERS[name], Faults()
+    writer, faults = table_writer(name, args.rows) if args.rows else WRITERS[name], Faults()
     keep_failed &= writer.holds_errors
 
     def items() -> Iterator[Any]:
@@ -75,5 +92,5 @@ def write_output(
 
 
 def located(record: Record, place: str) -> Record:
-    """A line that could not be read has nothing else to find it by."""
+    """Put a failed record's place in its error, since a line that could not be read has no id or text to find it by."""
     return {**record, "error": f"{place}: {record['error']}"} if "error" in record else record

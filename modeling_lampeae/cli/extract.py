@@ -15,7 +15,7 @@ from ..data.records import Record, from_marked_text
 from ..formats import Entry
 from ..inference.chunks import Chunks, extract_chunk
 from .common import Faults, add_model_options, load_extractor, progress_bar
-from .convert import add_format_option, write_output
+from .convert import add_format_option, check_rows_option, write_output
 from .inputs import INPUT_HELP, Inputs, add_input_options
 from .ray_options import add_ray_options, check_ray_options, extract_on_ray
 from .resume import Results, can_resume, write_resumably
@@ -57,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _check_options(args: argparse.Namespace) -> None:
     check_ray_options(args)
+    check_rows_option(args)
     if args.text is not None and args.files:
         args.parser.error("give either FILE or --text")
     if args.text is None and args.type is not None:

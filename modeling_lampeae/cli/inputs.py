@@ -47,7 +47,7 @@ def source(args: argparse.Namespace) -> Source:
 
 
 class Inputs:
-    """Several inputs that are read as one, in the order given.
+    """The inputs of extraction, which are read as one, in the order given.
 
     Attributes:
         files: the local files that reading may open.
@@ -57,7 +57,7 @@ class Inputs:
     def __init__(self, args: argparse.Namespace, paths: Sequence[str]) -> None:
         if paths.count("-") > 1:
             raise LampeaeError("standard input can be read only once")
-        self.sources = [source_for(args, path, args.split) for path in paths]
+        self.sources = [source_for(args, path, args.split, gold=False) for path in paths]
         self.files = [file for source in self.sources for file in source.files()]
         # This refuses a missing file now, and not after hours of work on those before it.
         local = (path for path, source in zip(paths, self.sources, strict=True) if not source.is_dataset)

@@ -80,6 +80,7 @@ def _counts(records: list[Record]) -> dict[str, Any]:
         "arguments": sum(map(len, arguments)),
         "duplicate_arguments": sum(len(listed) - len(set(listed)) for listed in arguments),
         "events_sharing_trigger_and_type": sum(count for count in triggers.values() if count > 1),
+        "factuality": dict(Counter(str(event["factuality"]) for _, event in events if event.get("factuality"))),
         "unlabelled_records": sum("events" not in record for record in records),
         "unlabelled_events": sum("arguments" not in event for _, event in events),
         **_annotation_counts([(event, records[index]["events"]) for index, event in events]),
@@ -123,6 +124,7 @@ def _reach(args: argparse.Namespace, gold: list[Record]) -> dict[str, Any]:
 
 def _text(report: dict[str, Any]) -> str:
     lines = [f"{name.replace('_', ' ')}: {value}" for name, value in report.items() if isinstance(value, int)]
+    lines += [f"{name} events: {count}" for name, count in report["factuality"].items()]
     lines.append(f"attributes, which are not predicted: {sum(report['attributes'].values())}")
     lines += [f"  {count} {name}" for name, count in report["attributes"].items()]
     if "schema" in report:

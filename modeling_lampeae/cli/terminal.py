@@ -4,14 +4,14 @@ import os
 import re
 
 from ..data.records import NOT_IN_PASSAGE, Event, Record
-from ..formats.sheet_rows import trigger_in_context
+from ..formats.tables.argument_rows import trigger_in_context
 
 # A text must not move the cursor, change colours or reorder the line.
 _CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
 def render(record: Record) -> str:
-    """Return each event's type, its trigger in context, and a line per argument."""
+    """Return each event's type and factuality, its trigger in context, and a line per argument."""
     lines = []
     if "error" in record:
         lines.append(f"{_plain(record['id'])}: not extracted\n")
@@ -22,7 +22,10 @@ def render(record: Record) -> str:
 
 
 def _event(record: Record, event: Event) -> list[str]:
-    title = f"{_style(_plain(str(event.get('type', '?'))), '1')}  {_style(_plain(record['id']), '2')}"
+    label = _style(_plain(str(event.get("type", "?"))), "1")
+    if factuality := event.get("factuality"):
+        label += "  " + _style(_plain(str(factuality)), "2" if factuality == "asserted" else "1;31")
+    title = f"{label}  {_style(_plain(record['id']), '2')}"
     if "error" in event:
         return [title, "  not extracted", ""]
     before, trigger, after = trigger_in_context(record["text"], event)

@@ -38,7 +38,7 @@ def read(
         split: of a dataset. By default "test", or the only one.
         errors: "raise", or "mark" to give a bad record or event an `error` field and go on.
         original_text: for corpora that keep the text as it was written beside its tokens, use that text.
-        format: "json", "text", "csv", "tsv" or "parquet". By default what the extension names, or else "json".
+        format: "json", "text", "csv", "tsv", "xlsx" or "parquet". By default the extension's, or else "json".
         text_column: the column or field that holds the text, if it is not named "text".
         id_column: likewise for the id.
     """
@@ -79,6 +79,8 @@ def read_gold(source: Source, scoring: bool = False) -> list[Record]:
             faults.append(f"{place}: the id {record['id']!r} is repeated; it is first used at {first[record['id']]}")
     if len(faults) > _SHOWN_PROBLEMS:
         faults[_SHOWN_PROBLEMS:] = [f"and {len(faults) - _SHOWN_PROBLEMS} more; `lampeae inspect` lists them all"]
+    if faults and source.is_sheet and any("so it is unlabelled" in fault for fault in faults):
+        faults.append("A sheet of examples needs the columns text, type and trigger, and a column for each role")
     if faults:
         raise LampeaeError("\n".join(faults))
     return [record for _, record in entries]

@@ -12,8 +12,8 @@ from pyarrow import ArrowException, Table, concat_tables
 from pyarrow.parquet import ParquetWriter
 
 from ..data.errors import LampeaeError, fetching
-from ..data.records import OTHER_FIELDS, Record, check_records
-from .folders import is_about, listing, report_unread
+from ..data.records import FACTUALITY, OTHER_FIELDS, Record, check_records
+from .folders import has_card, is_about, listing, named_splits, report_unread
 
 _GROUP_ROWS = 256
 _STRING, _OFFSET = Value("string"), Value("int32")
@@ -22,6 +22,7 @@ _EVENT = {
     "type": _STRING,
     "trigger": _SPAN,
     "arguments": List({"role": _STRING, **_SPAN}),
+    "factuality": _STRING,
     "error": _STRING,
     OTHER_FIELDS: _STRING,
 }
@@ -45,6 +46,9 @@ def to_row(value: Any, feature: Any = FEATURES) -> Any:
         return [to_row(item, feature.feature) for item in value]
     # What failed may have any shape, so its fields travel as JSON too.
     columns = feature.keys() & {"id", "error"} if value.get("error") is not None else feature.keys()
+    if value.get("factuality") not in (None, *FACTUALITY):
+        # This is a user's own field of that name.
+        columns = columns - {"factuality"}
     others = {name: item for name, item in value.items() if name not in columns}
     row = {name: to_row(value.get(name), inner) if name in columns else None for name, inner in feature.items()}
     return {**row, OTHER_FIELDS: json.dumps(others, default=str) if others else None}
@@ -102,7 +106,12 @@ def dataset_rows(name: str, split: str) -> Iterator[tuple[str, Any]]:
 
 
 def _resolve(name: str) -> tuple[str, dict[str, list[str]]]:
-    """Return a dataset's local folder, and the files of each split as `datasets` assigns them."""
+    """Return a dataset's local folder, and the files of each split."""
+    if os.path.isdir(name) and not has_card(name):
+        names = listing(name)
+        # `datasets` would also take missile-test.jsonl for a part of the test split.
+        if (splits := named_splits(names)) and not any(file.endswith(".arrow") for file in names):
+            return name, {split: [os.path.join(name, file) for file in files] for split, files in splits.items()}
     with fetching("the dataset", name):
         folder = name if os.path.isdir(name) else snapshot_download(name, repo_type="dataset")
         root = os.path.realpath(folder)

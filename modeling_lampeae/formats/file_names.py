@@ -4,16 +4,18 @@ import os
 
 from ..data.errors import LampeaeError
 
-FILE_FORMATS = ("json", "text", "csv", "tsv", "parquet")
+TABLE_FORMATS = ("csv", "tsv", "xlsx")
+FILE_FORMATS = ("json", "text", *TABLE_FORMATS, "parquet")
 _FORMATS = {
     **dict.fromkeys((".json", ".jsonl", ".jsonlines", ".ndjson"), "json"),
     **dict.fromkeys((".tsv", ".tab"), "tsv"),
     ".csv": "csv",
+    ".xlsx": "xlsx",
     ".txt": "text",
     ".parquet": "parquet",
 }
 _UNSUPPORTED = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "use CSV in UTF-8, which spreadsheets open and save"),
+    **dict.fromkeys((".xls", ".xlsm", ".ods", ".numbers"), "use .xlsx, or CSV in UTF-8"),
     **dict.fromkeys((".docx", ".doc", ".odt", ".rtf", ".pdf"), "use plain text in UTF-8"),
     **dict.fromkeys((".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"), "use the unpacked files, or gzip"),
 }

@@ -22,6 +22,8 @@ def json_values(stream: TextStream) -> Iterator[tuple[str, Any]]:
     """Yield the place and value of each line or each item of an array, or the error that a line gives."""
     pieces = stream.pieces()
     number, start = first = next(pieces)
+    if re.match(r"(?i)\s*<(!doctype|html)", start):
+        raise LampeaeError(f"{stream.name}: this is a web page, not JSON. If it is a download, fetch it again")
     if not _START.match(start):
         raise LampeaeError(
             f"{stream.name}:{number}: expected JSON objects, one on each line or in an array, not "
@@ -40,8 +42,11 @@ def json_values(stream: TextStream) -> Iterator[tuple[str, Any]]:
 
 
 def to_line(value: Any) -> str:
-    """Return `value` as one line of JSON, with its line end."""
-    return json.dumps(value, ensure_ascii=False, default=str) + "\n"
+    """Return `value` as one line of JSON, with its line end. NaN and infinity, which JSON lacks, become null."""
+    try:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=str) + "\n"
+    except ValueError:
+        return to_line(json.loads(json.dumps(value, default=str), parse_constant=lambda name: None))
 
 
 def _parse(stream: TextStream, line: str) -> Any:

@@ -1,19 +1,16 @@
 """One Parquet file: records in the published columns, a corpus's fields, or a flat table."""
 
-import shutil
-import tempfile
+import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from gzip import GzipFile
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..data.errors import LampeaeError, at
-from .columns import Columns
+from ..data.errors import LampeaeError
 from .recognition import is_structured
-from .streams import open_bytes, shown
+from .streams import open_seekable, shown
+from .tables.columns import Table
 
 # Few, since a row may be a whole book.
 _BATCH_ROWS = 32
@@ -21,30 +18,28 @@ _BATCH_ROWS = 32
 Rows = Iterator[tuple[str, Any]]
 
 
-def parquet_records(
-    path: str, text_column: str | None, id_column: str | None, as_objects: Callable[[Rows], Rows]
-) -> Rows:
-    """Yield "file:row" and the record of each row.
+def parquet_records(path: str, as_objects: Callable[[Rows], Rows], as_table: Callable[[Table], Rows]) -> Rows:
+    """Yield "file:row" and the record of each row, from `as_table` for a flat table and otherwise from `as_objects`."""
+    name = shown(path)
+    with open_seekable(path) as file:
+        try:
+            table = pq.ParquetFile(file)
+            names = table.schema_arrow.names
+            rows = (_without_nan(row) for batch in table.iter_batches(_BATCH_ROWS) for row in batch.to_pylist())
+            placed = ((f"{name}:{number}", row) for number, row in enumerate(rows, 1))
+            if is_structured(dict.fromkeys(names)):
+                yield from as_objects(placed)
+            else:
+                cells = ((place, [row[column] for column in names]) for place, row in placed)
+                yield from as_table(Table(name, names, cells, has_guards=False))
+        except (pa.ArrowException, OSError) as error:
+            raise LampeaeError(f"{name}: the file is not Parquet, or is damaged ({str(error).strip()})") from None
 
-    Args:
-        as_objects: reads the rows of a file that is not a flat table.
-    """
-    with open_bytes(path) as file, ExitStack() as stack:
-        if isinstance(file, GzipFile) or not file.seekable():
-            # Parquet is read from its end.
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(file, copy)
-            file = copy
-        with at(shown(path)):
-            try:
-                table = pq.ParquetFile(file)
-                names = table.schema_arrow.names
-                rows = (row for batch in table.iter_batches(_BATCH_ROWS) for row in batch.to_pylist())
-                placed = ((f"{shown(path)}:{number}", row) for number, row in enumerate(rows, 1))
-                if is_structured(dict.fromkeys(names)):
-                    yield from as_objects(placed)
-                else:
-                    columns = Columns(names, text_column, id_column)
-                    yield from ((place, columns.record([row[name] for name in names])) for place, row in placed)
-            except (pa.ArrowException, OSError) as error:
-                raise LampeaeError(f"the file is not Parquet, or is damaged ({str(error).strip()})") from None
+
+def _without_nan(value: Any) -> Any:
+    """pandas writes a missing value as NaN."""
+    if isinstance(value, dict):
+        return {name: _without_nan(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_nan, value))
+    return None if isinstance(value, float) and math.isnan(value) else value

@@ -3,15 +3,21 @@
 from typing import Any
 
 from ..data.errors import LampeaeError, at
-from .annotation import label_studio
-from .columns import free_name
+from .annotation import doccano, label_studio
 from .corpora import dygie, eeqa, fewfc, oneie, rams, wikievents_pt
 from .corpora.tokenised import Tokenised
+from .tables.columns import free_name
 
 # RAMS lines have every field that marks DyGIE++, so they are tried first.
 CORPUS_FORMATS = {"rams": rams, "oneie": oneie, "dygie": dygie, "eeqa": eeqa}
 # The others count characters, not tokens. wikievents_pt has the field that marks OneIE.
-_READERS = {"fewfc": fewfc, "wikievents_pt": wikievents_pt, **CORPUS_FORMATS, "label-studio": label_studio}
+_READERS = {
+    "fewfc": fewfc,
+    "wikievents_pt": wikievents_pt,
+    **CORPUS_FORMATS,
+    "label-studio": label_studio,
+    "doccano": doccano,
+}
 
 
 def is_structured(line: dict[str, Any]) -> bool:

@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..data.errors import LampeaeError
+from ..data.errors import LampeaeError, at
 from . import folders
-from .annotation import brat
-from .delimited import table_records
-from .file_names import FILE_FORMATS, check_supported, format_of, split_name
+from .annotation import brat, label_studio
+from .file_names import FILE_FORMATS, TABLE_FORMATS, check_supported, format_of, split_name
 from .jsonl import json_values
 from .plain import text_record
 from .recognition import renamed, to_record
-from .streams import STDIN, open_text, shown
+from .streams import STDIN, open_seekable, open_text, shown
+from .tables.columns import Table
+from .tables.delimited import delimited_table
+from .tables.reading import table_records
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _FILE_NAME = re.compile(r"\.[A-Za-z]+$")
@@ -34,7 +36,10 @@ class Source:
     """Where records come from: a file, "-" for standard input, a folder, or a dataset's Hub id.
 
     Attributes:
-        usual_splits: those to try, in order, where `split` is not given. The others are as for `read`.
+        usual_splits: those to try, in order, where `split` is not given.
+        gold: read the role columns of a sheet as arguments, which extraction has no use for.
+
+    The other attributes are as for `read`.
     """
 
     path: str | os.PathLike[str]
@@ -45,6 +50,7 @@ class Source:
     text_column: str | None = None
     id_column: str | None = None
     encoding: str = "utf-8"
+    gold: bool = True
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FILE_FORMATS):
@@ -58,11 +64,16 @@ class Source:
     def is_dataset(self) -> bool:
         return self._kind == "dataset"
 
+    @property
+    def is_sheet(self) -> bool:
+        return (self.format or format_of(self._name)) in TABLE_FORMATS
+
     def files(self) -> list[str]:
         """Return the local files that reading may open, so that none is written over."""
         if not os.path.isdir(self._name):
             stem = os.path.splitext(self._name)[0]
-            return [self._name, f"{stem}.txt", f"{stem}.TXT"] if self._kind == "brat" else [self._name]
+            beside = (stem + case(suffix) for suffix in brat.SUFFIXES for case in (str.lower, str.upper))
+            return [self._name, *(beside if self._kind == "brat" else ())]
         names = self._listing if self.is_dataset else folders.members(self._listing, self._kind)
         return [os.path.join(self._name, name) for name in names]
 
@@ -98,7 +109,7 @@ class Source:
         if self.format is None and brat.matches(name):
             return "brat"
         if os.path.isdir(name):
-            return folders.folder_kind(self._listing)
+            return "dataset" if self.split else folders.folder_kind(name, self._listing)
         # A mistyped file name must not be sent to the Hub.
         on_hub = _HUB_ID.fullmatch(name) and not _FILE_NAME.search(name) and not os.path.exists(os.path.dirname(name))
         return "dataset" if on_hub else "file"
@@ -108,10 +119,17 @@ class Source:
         if not self.format:
             check_supported(name)
         if kind == "parquet":
-            # pyarrow is slow to import.
+            # pyarrow and openpyxl are slow to import.
             from .parquet import parquet_records
 
-            yield from parquet_records(name, self.text_column, self.id_column, self._objects)
+            yield from parquet_records(name, self._objects, self._table)
+            return
+        if kind == "xlsx":
+            from .tables.workbook import workbook_tables
+
+            with open_seekable(name) as file:
+                for table in workbook_tables(file, shown(name), self.text_column):
+                    yield from self._table(table)
             return
         with open_text(name, self.encoding) as stream:
             if kind == "json":
@@ -120,10 +138,15 @@ class Source:
                 text_id = text_id or (None if name == STDIN else split_name(os.path.basename(name))[0])
                 yield from text_record(stream, text_id, certain=bool(self.format))
             else:
-                yield from table_records(stream, self.text_column, self.id_column, tabs=kind == "tsv")
+                yield from self._table(delimited_table(stream, self.text_column, tabs=kind == "tsv"))
+
+    def _table(self, table: Table) -> Iterator[tuple[str, Any]]:
+        return table_records(table, self.text_column, self.id_column, self.gold)
 
     def _objects(self, values: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
         for place, value in values:
+            with at(place):
+                label_studio.refuse_minimal(value)
             try:
                 if not isinstance(value, Exception):
                     named = isinstance(value, dict) and self.text_column in value
@@ -137,7 +160,9 @@ class Source:
         names = folders.members(self._listing, self._kind)
         folders.report_unread(self._name, {*self._listing} - {*names}, f"since they are hidden or are not {expected}")
         if not names:
-            raise LampeaeError(f"{self.path}: the folder holds no .txt, .ann, .csv, .tsv, .json, .jsonl or .parquet")
+            raise LampeaeError(
+                f"{self.path}: the folder holds no .txt, .ann, .csv, .tsv, .xlsx, .json, .jsonl or .parquet"
+            )
         return names
 
     def _texts(self) -> Iterator[tuple[str, Any]]:

@@ -3,7 +3,9 @@
 import gzip
 import io
 import os
+import shutil
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,6 +41,17 @@ def open_bytes(path: str) -> Iterator[Any]:
             yield stack.enter_context(gzip.open(file)) if file.peek(2).startswith(_GZIP) else file
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise LampeaeError(f"{shown(path)}: the gzip file is damaged or cut short ({error})") from None
+
+
+@contextmanager
+def open_seekable(path: str) -> Iterator[Any]:
+    """Like `open_bytes`, for a format that is read from its end. A pipe or a gzipped file is copied first."""
+    with open_bytes(path) as file, ExitStack() as stack:
+        if isinstance(file, gzip.GzipFile) or not file.seekable():
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(file, copy)
+            file = copy
+        yield file
 
 
 class TextStream:

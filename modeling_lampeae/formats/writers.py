@@ -9,13 +9,13 @@ from ..data.output_files import output_bytes, output_file
 from ..data.records import Record
 from .annotation import brat, label_studio
 from .corpora.tokenised import Tokenised
-from .file_names import check_supported, format_of, split_name
+from .file_names import TABLE_FORMATS, check_supported, format_of, split_name
 from .jsonl import to_line
 from .recognition import CORPUS_FORMATS
-from .sheet_rows import write_report
+from .tables.writing import LAYOUTS, Layout, sheet_rows, write_delimited
 
 # Formats that a program will expect to find in a file with their extension.
-_BY_EXTENSION = ("csv", "tsv", "parquet")
+_BY_EXTENSION = (*TABLE_FORMATS, "parquet")
 
 
 class Writer(NamedTuple):
@@ -61,9 +61,21 @@ def _array(items: Iterable[Any], path: str | None, inputs: Sequence[str]) -> Non
         stream.write("\n]\n" if before == ",\n" else "[]\n")
 
 
-def _table(separator: str, records: Iterable[Record], path: str | None, inputs: Sequence[str]) -> None:
-    with output_file(path, *inputs) as stream:
-        write_report(records, stream, separator)
+def _table(name: str, layout: Layout, rows: Iterable[Any], path: str | None, inputs: Sequence[str]) -> None:
+    if name == "xlsx":
+        # openpyxl is slow to import.
+        from .tables.workbook import write_workbook
+
+        with output_bytes(path, *inputs) as file:
+            write_workbook(sheet_rows(rows, layout), file)
+    else:
+        with output_file(path, *inputs) as stream:
+            write_delimited(sheet_rows(rows, layout), stream, "\t" if name == "tsv" else ",")
+
+
+def table_writer(name: str, rows: str) -> Writer:
+    """Return the writer of one of `TABLE_FORMATS`, with a row for each "argument" or "event"."""
+    return Writer(partial(_table, name, LAYOUTS[rows]), LAYOUTS[rows].rows)
 
 
 def _parquet_row(record: Record) -> list[Any]:
@@ -99,8 +111,7 @@ def _corpus_lines(corpus: Any, record: Record) -> list[Any]:
 WRITERS = {
     "records": Writer(_lines),
     "json": Writer(_array),
-    "csv": Writer(partial(_table, ",")),
-    "tsv": Writer(partial(_table, "\t")),
+    **{name: table_writer(name, "argument") for name in TABLE_FORMATS},
     "parquet": Writer(_parquet, _parquet_row),
     "brat": Writer(_brat, _checked, holds_errors=False),
     "label-studio": Writer(_array, lambda record: [label_studio.write(record)], holds_errors=False),

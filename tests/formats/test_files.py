@@ -11,12 +11,15 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from datasets import Features
 from support import RECORDS, awkward_text, from_jsonl, write_jsonl
 
-from modeling_lampeae import LampeaeError, read
+from modeling_lampeae import FEATURES, LampeaeError, read
 from modeling_lampeae.cli import extract
+from modeling_lampeae.cli.terminal import render
 from modeling_lampeae.data.records import MAX_CHARACTERS, check_record, failed_record, make_span
-from modeling_lampeae.formats import delimited, jsonl, read_predictions, streams
+from modeling_lampeae.formats import jsonl, read_predictions, streams
+from modeling_lampeae.formats.tables import delimited
 
 TABLE = 'id,text,note\n007,"A café, closed",NA\n2,Rebels fled,\n'
 ROWS = [{"id": "007", "text": "A café, closed", "note": "NA"}, {"id": "2", "text": "Rebels fled", "note": ""}]
@@ -138,7 +141,9 @@ def test_files_as_people_save_them(save, name, content):
         ("a.json", '[{"text": "a"}, {}]', "a.json: item 2: it has no 'text'"),
         ("a.json", "[]", "it holds no record"),
         ("a.parquet", "no", "a.parquet: the file is not Parquet"),
-        ("a.xlsx", "PK", "use CSV"),
+        ("a.xlsx", "PK", "a.xlsx: the file is not an .xlsx workbook"),
+        ("a.xls", "x", "use .xlsx"),
+        ("a.json", "<!DOCTYPE html><p>Sign in", "a.json: this is a web page"),
     ],
 )
 def test_faults_name_place_and_cause(save, name, content, message):
@@ -205,7 +210,7 @@ def test_any_table_that_is_written_properly_is_read_exactly(save, seed):
     def cell():
         return "".join(awkward_text(generator, 3) + generator.choice('",;\n\r|') for _ in range(generator.randrange(5)))
 
-    rows = [{"id": f"00{n}", "text": cell(), "note": cell()} for n in range(40)]
+    rows = [{"id": f"00{n}", "text": "w" + cell(), "note": cell()} for n in range(40)]
     rows[0]["text"] = "long " * 40_000
     writer = csv.DictWriter(stream, ["id", "text", "note"], delimiter=separator, quoting=seed // 4)
     writer.writeheader()
@@ -220,12 +225,12 @@ def test_a_text_is_never_changed(save):
 
 
 def test_a_folder_of_texts(cli, save, tmp_path):
-    for name in ("b.txt", "sub/a.TXT", "notes.pdf", "test.jsonl", "._b.txt", ".git/c.txt"):
+    for name in ("b.txt", "sub/a.TXT", "notes.pdf", "out.jsonl", "._b.txt", ".git/c.txt"):
         save(f"in/{name}", "words")
     save("in/c.txt", b"\xff")
     status, output, messages = cli("convert", tmp_path / "in", "--output", "-")
     assert (status, [record["id"] for record in from_jsonl(output)]) == (1, ["b", "sub/a"])
-    assert "._b.txt, .git, notes.pdf, test.jsonl" in messages
+    assert "._b.txt, .git, notes.pdf, out.jsonl" in messages
     assert f"{tmp_path / 'in' / 'c.txt'}: column 1 is not UTF-8" in messages
     with pytest.raises(LampeaeError, match="the folder holds no"):
         list(read(save("other/a.pdf", "x").parent))
@@ -245,6 +250,58 @@ def test_a_folder_with_splits_is_a_dataset(save, caplog, tmp_path):
     assert list(read(tmp_path / "in")) == ROWS
     assert "no split of the dataset: labels.txt\n" in caplog.text
     assert [record["text"] for record in read(tmp_path / "in", split="train")] == ["other"]
+
+
+@pytest.mark.parametrize("beside", [None, "README.md", "test.jsonl"])
+def test_a_name_that_only_contains_a_split_is_no_split(save, beside):
+    names = ["dev_tools.jsonl", "test-flight.jsonl", "train-strike.jsonl"]
+    for name in names:
+        folder = save(f"in/{name}", json.dumps({"text": name})).parent
+    if beside:
+        save(f"in/{beside}", json.dumps({"text": beside}))
+    assert {record["text"] for record in read(folder)} == {*names, beside} - {None, "README.md"}
+
+
+def test_splits_take_only_their_own_files(save, caplog):
+    for name in ("Train.jsonl", "data/test-00000-of-00001.jsonl", "test-flight.jsonl", "a.txt", "b.txt", "c.txt"):
+        folder = save(f"in/{name}", json.dumps({"text": name})).parent
+    assert [record["text"] for record in read(folder)] == ["data/test-00000-of-00001.jsonl"]
+    assert "a.txt, b.txt, c.txt, test-flight.jsonl" in caplog.text
+
+
+def test_a_card_or_a_split_makes_a_dataset(save):
+    for name in ("news_train.jsonl", "news_test.jsonl"):
+        folder = save(f"in/{name}", json.dumps({"text": name})).parent
+    assert [record["text"] for record in read(folder, split="train")] == ["news_train.jsonl"]
+    save("in/README.md", "---\nlicense: mit\n---\nNews")
+    assert [record["text"] for record in read(folder)] == ["news_test.jsonl"]
+
+
+def test_rows_of_units_and_totals_are_skipped(cli, save):
+    file = save("a.csv", "id,text,cost\n,,EUR\n1,a,2\nTotal,,2\n")
+    status, output, messages = cli("convert", file, "--output", "-")
+    assert (status, from_jsonl(output)) == (0, [{"id": "1", "text": "a", "cost": "2"}])
+    assert all(f"{file}:{line}: the row has no text" in messages for line in (2, 4))
+
+
+def test_nan_becomes_null(cli, save, tmp_path):
+    nan = float("nan")
+    pq.write_table(pa.table({"id": [nan], "text": ["a"], "n": [nan], "more": [[nan]]}), tmp_path / "a.parquet")
+    for file in (tmp_path / "a.parquet", save("a.jsonl", '{"text": "a", "n": NaN, "more": [Infinity]}')):
+        assert cli("convert", file, "--output", "-")[1] == '{"id": "0", "text": "a", "n": null, "more": [null]}\n'
+
+
+def test_parquet_without_a_column_of_factuality_opens(tmp_path):
+    columns = FEATURES.to_dict()
+    del columns["events"]["feature"]["factuality"]
+    pq.write_table(pa.Table.from_pylist(RECORDS, Features.from_dict(columns).arrow_schema), tmp_path / "a.parquet")
+    assert list(read(tmp_path / "a.parquet")) == RECORDS
+
+
+def test_the_terminal_shows_factuality(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    negated = {**RECORDS[3], "events": [{**RECORDS[3]["events"][0], "factuality": "negated"}]}
+    assert render(negated).startswith("Transaction.Sell  negated  d\n")
 
 
 def test_a_flat_parquet_table_from_a_pipe(pipe):
@@ -290,6 +347,8 @@ def test_an_array_is_read_whatever_its_pieces(save, monkeypatch, indent):
 @pytest.mark.parametrize("name", ["b.jsonl", "b.jsonl.gz", "b.json", "b.JSON.GZ", "b.parquet", "b.parquet.gz"])
 def test_records_survive_a_round_trip(cli, tmp_path, name):
     records = [*random_records(name), {"id": "unlabelled", "text": ""}]
+    records[1]["events"][0]["factuality"] = "negated"
+    records[2]["events"][0]["factuality"] = 0.5
     assert cli("convert", write_jsonl(tmp_path / "a", records), "--output", tmp_path / name)[0] == 0
     assert list(read(tmp_path / name)) == read_predictions(tmp_path / name) == records
     content = (tmp_path / name).read_bytes()
@@ -333,7 +392,7 @@ def test_a_table_is_safe_in_a_spreadsheet(cli, tmp_path):
     ("flags", "message"),
     [
         (["b.csv", "--to", "records"], "is named like csv"),
-        (["b.xlsx"], "use CSV"),
+        (["b.ods"], "use .xlsx"),
         (["b.ann"], "--to brat"),
         (["-", "--to", "brat"], "--output FOLDER"),
         (["in", "--to", "brat"], "never overwritten"),
@@ -383,6 +442,14 @@ def test_a_broken_brat_line_costs_only_itself(cli, save):
     status, output, messages = cli("convert", file.parent, "--output", "-")
     assert status == 1 and f"{file}:2: " in messages and "notes.pdf" in messages
     assert from_jsonl(output)[0]["events"][0]["trigger"]["text"] == "fled"
+
+
+def test_extract_reads_only_the_triggers_of_a_sheet(cli, save, seen):
+    rows = ["text,type,trigger,Who", "Al ran and Bo hid,Go,ran,Al", "Al ran and Bo hid,Hide,hid,Bob", "Cy sat,,,"]
+    status, output, _ = cli("extract", save("a.csv", "\n".join(rows)), "--rows", "event")
+    (both, _), (plain, _) = seen
+    assert [(event["trigger"]["text"], event["Who"]) for event in both["events"]] == [("ran", "Al"), ("hid", "Bob")]
+    assert status == 0 and plain == {"text": "Cy sat"} and output.startswith("\ufeffid,text,type,trigger,")
 
 
 def test_extract_hands_over_plain_text(cli, seen):

@@ -8,9 +8,10 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from string import digits
 from typing import Any
 
 from ...data.errors import LampeaeError, at
@@ -18,9 +19,9 @@ from ...data.output_files import staged
 from ...data.records import Record, describe
 from ..jsonl import MAX_VALUE
 from ..streams import BOM, read_text
-from .brat_reading import NO_EVENT, Document, lines
+from .brat_reading import Document, lines
 from .brat_writing import SHOWN, Collection, Names
-from .standoff import check, restore, unshown
+from .standoff import NO_EVENT, check, restore, unshown
 
 __all__ = ["check", "matches", "scan", "write"]
 
@@ -30,15 +31,19 @@ CONF = "annotation.conf"
 # Written beside the documents, for what brat has no place for: ids, order, scores, other fields, names as spelt.
 KEPT = "lampeae-fields.json"
 _ROLE = re.compile(r"[\s,]([^\s,:?*+{]+)[^\s,:]*:")
-_NUMBERED = re.compile(r"(.*\D)([2-9]|[1-9]\d+)")
+# PropBank's roles, in which the number is the name.
+_NUMBERED_ROLE = re.compile(r"(?i)a(rg)?\d")
+# BioNLP's shared tasks keep entities in .a1 and events in .a2.
+ANNOTATIONS = (".ann", ".a1", ".a2")
+SUFFIXES = (".txt", *ANNOTATIONS)
 
 Files = dict[str, Path]
 
 
 def matches(path: str | os.PathLike[str]) -> bool:
     if os.path.isdir(path):
-        return any(file.suffix.lower() == ".ann" for file in _walk(Path(path)))
-    return Path(path).suffix.lower() == ".ann"
+        return any(file.suffix.lower() in ANNOTATIONS for file in _walk(Path(path)))
+    return Path(path).suffix.lower() in ANNOTATIONS
 
 
 def scan(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tuple[str, Any]]:
@@ -46,8 +51,7 @@ def scan(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tupl
     # brat counts a byte-order mark, so the decoder must leave it in.
     encoding = re.sub(r"(?i)[-_]sig$", "", encoding)
     documents = _documents(Path(path))
-    used = _roles_used(documents.values(), encoding)
-    settings = cache(lambda folder: _Settings(folder, used, encoding))
+    settings = cache(lambda folder: _Settings(folder, encoding))
     left_out: Counter[str] = Counter()
     unlabelled = []
 
@@ -60,16 +64,20 @@ def scan(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tupl
         try:
             if ".txt" not in files:
                 raise LampeaeError(f"its text, {file.stem}.txt, is missing")
-            annotations = read_text(file, encoding, MAX_VALUE) if ".ann" in files else ""
-            document = Document(read_text(files[".txt"], encoding), annotations, settings(file.parent).name)
+            parts = [files[suffix] for suffix in ANNOTATIONS if suffix in files]
+            if ".ann" in files and len(parts) > 1:
+                raise LampeaeError(f"{parts[1].name} annotates the same text; keep either the .ann or the .a1 and .a2")
+            annotations = {str(part): read_text(part, encoding, MAX_VALUE) for part in parts}
+            rules = settings(file.parent)
+            document = Document(read_text(files[".txt"], encoding), annotations, rules.event_types, rules.name)
         except LampeaeError as error:
             yield str(file), LampeaeError(str(error).removeprefix(f"{file}: "))
             continue
-        yield from ((f"{file}:{number}", error) for number, error in document.faults)
+        yield from ((f"{part}:{number}", error) for (part, number), error in document.faults)
         left_out += document.left_out
         if "events" not in document.record and not document.faults:
             unlabelled.append(name)
-        yield str(file), settings(file.parent).complete({"id": name, **document.record}, file.stem)
+        yield str(file), rules.complete({"id": name, **document.record}, file.stem)
     if left_out:
         counts = ", ".join(f"{kind} ({count})" for kind, count in left_out.items())
         logger.warning("%s: these are no part of an event, and are left out: %s", path, counts)
@@ -106,35 +114,45 @@ def write(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
 
 
 class _Settings:
-    """What the nearest `CONF` and `KEPT` say about a folder's documents, whose files have the roles `used`."""
+    """What the nearest `CONF` and `KEPT` say about a folder's documents."""
 
-    def __init__(self, folder: Path, used: set[str], encoding: str) -> None:
-        conf, kept = _nearest(folder, CONF), _nearest(folder, KEPT)
+    def __init__(self, folder: Path, encoding: str) -> None:
+        conf, self._kept = _nearest(folder, CONF), _nearest(folder, KEPT)
         sections = re.split(r"(?m)^\W*\[(\w+)\]", read_text(conf, encoding)) if conf else [""]
         events = dict(zip(sections[1::2], sections[2::2], strict=True)).get("events", "")
-        self._declared = {role for _, line in lines(events) if line[0] != "#" for role in _ROLE.findall(line)}
-        self._used = used
-        try:
-            stored = json.loads(kept.read_bytes()) if kept else {"names": {}, "documents": {}}
-            self._names, self._documents = dict(stored["names"]), dict(stored["documents"])
-        except (ValueError, TypeError, KeyError):
-            raise LampeaeError(f"{kept} is broken; delete it to read the folder without its ids and scores") from None
+        declared = [line for _, line in lines(events) if line[0] != "#"]
+        self.event_types = {line.split()[0] for line in declared}
+        self._roles = {role for line in declared for role in _ROLE.findall(line)}
+        with self._reading_kept():
+            stored = json.loads(self._kept.read_bytes()) if self._kept else {"names": {}, "documents": {}}
+            self._names = {kind: dict(names) for kind, names in stored["names"].items()}
+            self._documents = dict(stored["documents"])
         self.positions = {stem: position for position, stem in enumerate(self._documents)}
 
     def name(self, kind: str, name: str) -> str:
         """Return what a name in brat stands for."""
-        numbered = _NUMBERED.fullmatch(name) if kind == "roles" and name not in self._declared else None
-        # brat numbers a role's repeats from 2, so Arg2 is a role of its own where there is an Arg1.
-        if numbered and not any(numbered[1] + first in self._used for first in "01"):
-            name = numbered[1]
+        if kind == "roles" and name not in self._roles:
+            # brat numbers the repeats of a role.
+            plain = name.rstrip(digits) or name
+            name = plain if plain in self._roles or not _NUMBERED_ROLE.fullmatch(name) else name
         return self._names.get(kind, {}).get(name, name)
 
     def complete(self, record: Record, stem: str) -> Record:
-        """Give a record the fields that it was written with, unless its text is another."""
-        kept = self._documents.get(stem, {})
-        if kept.get("checksum") != _checksum(record):
-            return record
-        return restore({**kept["fields"], **record, "id": kept["fields"]["id"]}, kept["spans"])
+        """Give a record the fields that it was written with, unless its text has changed."""
+        with self._reading_kept():
+            kept = self._documents.get(stem, {})
+            if kept.get("checksum") != _checksum(record):
+                return record
+            return restore({**kept["fields"], **record, "id": kept["fields"]["id"]}, kept["spans"])
+
+    @contextmanager
+    def _reading_kept(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise LampeaeError(
+                f"{self._kept} is broken; delete it to read the folder without its ids and scores"
+            ) from None
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -150,23 +168,14 @@ def _documents(path: Path) -> dict[str, Files]:
     path.stat()
     documents: dict[str, Files] = {}
     for file in _walk(path) if path.is_dir() else (file for file in root.iterdir() if file.stem == path.stem):
-        if file.suffix.lower() in (".txt", ".ann"):
+        if file.suffix.lower() in SUFFIXES:
             documents.setdefault(file.relative_to(root).with_suffix("").as_posix(), {})[file.suffix.lower()] = file
     return documents
 
 
 def _main(files: Files) -> Path:
-    return files.get(".ann") or files[".txt"]
-
-
-def _roles_used(documents: Iterable[Files], encoding: str) -> set[str]:
-    used: set[str] = set()
-    for file in (files[".ann"] for files in documents if ".ann" in files):
-        # The file's own turn reports it.
-        with suppress(LampeaeError):
-            events = (line for _, line in lines(read_text(file, encoding, MAX_VALUE)) if line[0] == "E")
-            used.update(pair.rpartition(":")[0] for line in events for pair in line.split()[2:])
-    return used
+    """Return the file that messages name for a document."""
+    return next(files[suffix] for suffix in (".ann", ".a2", ".a1", ".txt") if suffix in files)
 
 
 def _nearest(folder: Path, name: str) -> Path | None:

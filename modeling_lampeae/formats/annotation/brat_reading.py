@@ -1,8 +1,8 @@
-"""The lines of one brat `.ann` file as events."""
+"""The lines of one document's `.ann` file, or of its `.a1` and `.a2`, as events."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,13 +10,24 @@ from ...data.errors import LampeaeError, at
 from ...data.records import Event, Record
 from ...text.words import Span
 from ..streams import BOM
-from .standoff import ATTRIBUTES, ENTITY_TYPE, EVENT, NOTE, Counting, Quote, settle_unlabelled, span_over
+from .standoff import (
+    ATTRIBUTES,
+    ENTITY_TYPE,
+    EVENT,
+    NO_EVENT,
+    NOTE,
+    Counting,
+    Quote,
+    span_over,
+    take_fields_from_attributes,
+)
 
 # brat ends a line of a .ann file at any of these, so it cuts a span in two at them.
 BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
-# The entity types of an argument that has none, and of the mark on a text that has no event.
-PLAIN_ENTITY, NO_EVENT = "Argument", "No_event"
-NOTES = "AnnotatorNotes"
+# The entity type of an argument that has none.
+PLAIN_ENTITY = "Argument"
+# The kinds of comment that people write, and that show a model's scores.
+NOTES, SCORES = "AnnotatorNotes", "Scores"
 
 # What follows each kind of id, and an example for messages.
 _ATTRIBUTE = r"(\S+)\s+(\S+)(?:\s+(.+))?", "Negation E1"
@@ -30,10 +41,15 @@ _LINES = {
 _LEFT_OUT = {"R": "relations", "*": "relations", "N": "normalisations"}
 _LINE = re.compile(r"([TEAMRN][A-Za-z]*[0-9]\S*|#[A-Za-z]*[0-9]\S*|\*)\s+(.*)")
 
+# A file and the number of a line in it.
+Place = tuple[str, int]
+
 
 def lines(content: str) -> Iterator[tuple[int, str]]:
     """Yield the number and text of each line that is not blank."""
-    for number, line in enumerate(re.split(r"\r*\n|\r", content), 1):
+    # In a text with CRLF line ends, brat quotes the CR of a span that runs over a line end.
+    ends = r"\r*\n|\r(?=[A-Z#*]\w*\t)" if "\n" in content else r"\r"
+    for number, line in enumerate(re.split(ends, content), 1):
         if line := line.lstrip(BOM).strip():
             yield number, line
 
@@ -42,39 +58,47 @@ class Document:
     """A text and its annotations.
 
     Args:
+        annotations: the content of each file of annotations, by its name.
+        event_types: the labels that annotation.conf declares as events.
         name: gives the name in a record for a kind ("types", "roles", "attributes", "values") and a name in brat.
 
     Attributes:
-        faults: each broken line's number and error. What does not depend on such a line is kept.
+        faults: each broken line's place and error. What does not depend on such a line is kept.
         left_out: counts of the annotations that are no part of an event.
     """
 
-    def __init__(self, text: str, annotations: str, name: Callable[[str, str], str]) -> None:
-        self.faults: list[tuple[int, LampeaeError]] = []
+    def __init__(
+        self, text: str, annotations: Mapping[str, str], event_types: Collection[str], name: Callable[[str, str], str]
+    ) -> None:
+        self.faults: list[tuple[Place, LampeaeError]] = []
         self.left_out: Counter[str] = Counter()
-        self._name = name
-        self._numbers: dict[str, int] = {}
+        self._name, self._event_types = name, event_types
+        self._places: dict[str, Place] = {}
         self._lines: dict[str, dict[str, tuple[str, ...]]] = {kind: {} for kind in _LINES}
-        for number, line in lines(annotations):
-            with self._noting(number):
-                self._parse(number, line)
+        for file, content in annotations.items():
+            for number, line in lines(content):
+                with self._noting((file, number)):
+                    self._parse((file, number), line)
         self._spans: dict[str, dict[str, Any]] = {}
         self.record: Record = {"text": self._read_spans(text)}
         self._marks = self._read_marks()
         events = self._read_events()
-        # brat needs an empty file to open a text that nobody has seen, and a broken line may have been an event.
-        if events or (self._spans and not self.faults):
+        suffixes = {file.rpartition(".")[2].lower() for file in annotations}
+        # brat needs an empty .ann to open a text that nobody has seen. BioNLP gives such a text an .a1.
+        seen = "a2" in suffixes or ("ann" in suffixes and self._spans)
+        # A broken line may have been an event.
+        if events or (seen and not self.faults):
             self.record["events"] = events
         self.faults.sort(key=lambda fault: fault[0])
 
     @contextmanager
-    def _noting(self, number: int) -> Iterator[None]:
+    def _noting(self, place: Place) -> Iterator[None]:
         try:
             yield
         except LampeaeError as error:
-            self.faults.append((number, error))
+            self.faults.append((place, error))
 
-    def _parse(self, number: int, line: str) -> None:
+    def _parse(self, place: Place, line: str) -> None:
         match = _LINE.fullmatch(line)
         if match is None:
             raise LampeaeError(f"{line[:60]!r} is not an annotation: those start with an id such as T1 or E1")
@@ -82,8 +106,8 @@ class Document:
         if key[0] in _LEFT_OUT:
             self.left_out[_LEFT_OUT[key[0]]] += 1
             return
-        if self._numbers.setdefault(key, number) != number:
-            raise LampeaeError(f"the id {key} is repeated; it is first used on line {self._numbers[key]}")
+        if self._places.setdefault(key, place) != place:
+            raise LampeaeError(f"the id {key} is repeated; it is first used on line {self._places[key][1]}")
         pattern, example = _LINES[key[0]]
         if (fields := re.fullmatch(pattern, rest)) is None:
             raise LampeaeError(f"{key}: expected something like {example!r}, not {rest[:60]!r}")
@@ -97,7 +121,7 @@ class Document:
         }
         counting = Counting.fitting(text.removeprefix(BOM), quotes.values(), text.startswith(BOM))
         for key, quote in quotes.items():
-            with self._noting(self._numbers[key]), at(key):
+            with self._noting(self._places[key]), at(key):
                 parts = _rejoin(counting.text, counting.parts(quote))
                 # This mark is empty in a blank text.
                 self._spans[key] = {} if self._lines["T"][key][0] == NO_EVENT else span_over(counting.text, parts)
@@ -108,9 +132,10 @@ class Document:
         marks: dict[str, dict[str, Any]] = {}
         for key, (name, target, value) in {**self._lines["A"], **self._lines["M"], **self._lines["#"]}.items():
             if key[0] == "#" and (name != NOTES or target[0] not in "TE"):
+                self.left_out["comments"] += name != SCORES
                 continue
-            with self._noting(self._numbers[key]):
-                if target not in self._numbers and target[0] not in _LEFT_OUT:
+            with self._noting(self._places[key]):
+                if target not in self._places and target[0] not in _LEFT_OUT:
                     raise LampeaeError(f"{key}: {self._lacks(target)}")
                 fields = marks.setdefault(target, {})
                 if key[0] == "#":
@@ -124,7 +149,7 @@ class Document:
         events: dict[str, Event] = {}
         used = set()
         for key, (label, trigger, _) in self._lines["E"].items():
-            with self._noting(self._numbers[key]):
+            with self._noting(self._places[key]):
                 used.add(trigger)
                 if not self._spans.get(trigger):
                     raise LampeaeError(f"{key} is left out: its trigger {self._lacks(trigger)}")
@@ -133,7 +158,7 @@ class Document:
         positions = {key: position for position, key in enumerate(events)}
         for key, event in events.items():
             for role, _, target in (pair.rpartition(":") for pair in self._lines["E"][key][2].split()):
-                with self._noting(self._numbers[key]):
+                with self._noting(self._places[key]):
                     if target in events:
                         span = {**events[target]["trigger"], EVENT: positions[target]}
                     elif self._spans.get(target):
@@ -144,8 +169,13 @@ class Document:
                         raise LampeaeError(f"{key} is kept without its {role}: {self._lacks(target)}")
                     used.add(target)
                     event["arguments"].append({"role": self._name("roles", role), **span})
-            settle_unlabelled(event)
-        self.left_out["spans"] += sum(bool(span) and key not in used for key, span in self._spans.items())
+            take_fields_from_attributes(event)
+        for key in (key for key, span in self._spans.items() if span and key not in used):
+            if (label := self._lines["T"][key][0]) in self._event_types:
+                error = LampeaeError(f"{key} is a trigger of {label}, but no line such as `E1 {label}:{key}` uses it")
+                self.faults.append((self._places[key], error))
+            else:
+                self.left_out["spans"] += 1
         return list(events.values())
 
     def _marks_on(self, *keys: str) -> dict[str, Any]:
@@ -155,7 +185,7 @@ class Document:
         return {name: value for name, value in ((ATTRIBUTES, attributes), (NOTE, note)) if value}
 
     def _lacks(self, key: str) -> str:
-        return f"{key}, on line {self._numbers[key]}, is broken" if key in self._numbers else f"{key} is not defined"
+        return f"{key}, on line {self._places[key][1]}, is broken" if key in self._places else f"{key} is not defined"
 
 
 def _rejoin(text: str, parts: list[Span]) -> list[Span]:

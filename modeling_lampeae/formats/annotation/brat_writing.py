@@ -8,11 +8,11 @@ from itertools import product
 from string import ascii_lowercase
 from typing import Any
 
-from ...data.records import Event, Record, offsets
+from ...data.records import FACTUALITY, Event, Record, offsets
 from ...text.words import Span
 from ..streams import BOM
-from .brat_reading import BREAKS, NO_EVENT, NOTES, PLAIN_ENTITY
-from .standoff import ENTITY_TYPE, EVENT, FRAGMENTS, NOTE, attributes_to_show, is_event
+from .brat_reading import BREAKS, NOTES, PLAIN_ENTITY, SCORES
+from .standoff import ENTITY_TYPE, EVENT, FRAGMENTS, NO_EVENT, NOTE, attributes_to_show, is_event
 
 # Fields of events and spans that brat has a place for, beside those that every tool has.
 SHOWN = (FRAGMENTS, EVENT, ENTITY_TYPE, NOTE)
@@ -133,10 +133,14 @@ class _Annotations:
         self._collection.roles.setdefault(label, set()).update(repeats)
         key = self._add("E", " ".join(pairs))
         self._mark(key, event)
+        if event.get("factuality") in FACTUALITY:
+            # Offer every value, so that a wrong one can be corrected.
+            name = self._names["attributes"].of("factuality", "choice")
+            self._collection.values[name].update(map(self._names["values"].of, FACTUALITY))
         scored = [("trigger", event["trigger"]), *((a["role"], a) for a in event.get("arguments", ()))]
         scores = [f"{name} {s['score']:.2f}" for name, s in scored if isinstance(s.get("score"), float | int)]
         if scores:
-            self._add("#", f"Scores {key}\t{_one_line(', '.join(scores))}")
+            self._add("#", f"{SCORES} {key}\t{_one_line(', '.join(scores))}")
 
     def _argument(self, argument: dict[str, Any]) -> str:
         if is_event(argument, self._events):

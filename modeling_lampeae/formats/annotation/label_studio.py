@@ -4,26 +4,23 @@ Offsets count code points, end exclusive. What a region is follows from the name
 """
 
 import logging
+import re
 from collections.abc import Iterable
-from copy import deepcopy
-from dataclasses import dataclass, field
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
 from ...data.errors import LampeaeError, at
-from ...data.records import Event, Record, as_offset
+from ...data.records import FACTUALITY, Record, as_offset
 from ...data.schema import Schema, name_key, name_words
+from .regions import ARGUMENT, ENTITY, TRIGGER, Region, Relation, events_of
 from .standoff import (
     ATTRIBUTES,
-    ENTITY_TYPE,
-    EVENT,
     NOTE,
     Counting,
     Quote,
     attributes_to_show,
     check,
     restore,
-    settle_unlabelled,
     span_over,
     unshown,
 )
@@ -32,41 +29,47 @@ logger = logging.getLogger(__name__)
 
 # In a task's data, which Label Studio hands back as it was: the fields that regions have no place for.
 KEPT = "lampeae"
-TRIGGER, ARGUMENT, ENTITY = "trigger", "argument", "entity"
 # Releases before 1.0 say "completions".
 _VERSIONS = ("annotations", "completions", "predictions")
 # By how a word in the name of a <Labels> starts. "event" is last, for the sake of "event_arguments".
 _KINDS = {"trigger": TRIGGER, "arg": ARGUMENT, "role": ARGUMENT, "entit": ENTITY, "event": TRIGGER}
-
-
-@dataclass
-class _Region:
-    kind: str | None
-    labels: list[str]
-    span: dict[str, Any]
-    marks: dict[str, Any] = field(default_factory=dict)
-    # Where its events stand in the record: a trigger has one for each label.
-    events: list[int] = field(default_factory=list)
+# With valueType="url", a task holds where its text is stored.
+_ADDRESS = re.compile(r"/data/(upload|local-files)/.*|(/[\w-]+/|[a-z][\w+-]*://)\S+")
+_NO_TRIGGER = (
+    "no region is a trigger. Draw a labelled relation from each trigger to its arguments, or name the <Labels> for "
+    f"event types ('from_name' in the export) {TRIGGER!r}, and the others {ARGUMENT!r} or {ENTITY!r}"
+)
 
 
 def matches(task: dict[str, Any]) -> bool:
     is_task = task.keys() <= {"id", "data", "meta"} or any(name in task for name in _VERSIONS)
-    return _is_minimal(task) or (is_task and isinstance(task.get("data"), dict))
+    return is_task and isinstance(task.get("data"), dict)
+
+
+def refuse_minimal(task: Any) -> None:
+    """Refuse an item of a JSON-MIN export. This is a fault of the whole file."""
+    if isinstance(task, dict) and {"annotation_id", "annotator", "lead_time"} <= task.keys() and "events" not in task:
+        raise LampeaeError("Label Studio's JSON-MIN export loses the relations that make up events; export as JSON")
 
 
 def read(task: dict[str, Any]) -> Record:
     """Return a task's record, which is unlabelled until an annotation has been submitted."""
-    if _is_minimal(task):
-        raise LampeaeError("JSON-MIN and CSV exports lose the relations that make up events; export as JSON")
     data = task["data"]
     versions = _versions(task)
     key = _text_key(data, versions)
     fields = {name: value for name, value in data.items() if name not in (key, "events", KEPT)}
     record = {"id": task.get("id"), **fields, "text": data[key]}
-    if not versions:
-        return record
     name = f"task {task.get('id', record['id'])}"
     with at(name):
+        if _ADDRESS.fullmatch(data[key].strip()):
+            raise LampeaeError(
+                f"the export lacks the text, and has only its address, {data[key][:80]!r}. "
+                "Put the text in the task's data"
+            )
+        if not versions:
+            if task.get("drafts"):
+                logger.warning("Label Studio %s: its draft was never submitted, so the task is unlabelled", name)
+            return record
         readings = [_read_results(data[key], version["result"], name) for version in versions]
         if any(_gist(reading) != _gist(readings[0]) for reading in readings):
             raise LampeaeError(f"its {len(readings)} annotations differ; keep one, or mark one as the ground truth")
@@ -98,6 +101,9 @@ def labelling_config(records: Iterable[Record], schema: Schema) -> str:
         for result in (result for prediction in task.get("predictions", ()) for result in prediction["result"]):
             if result["type"] != "relation":
                 values[result["from_name"]].update(result["value"][result["type"]])
+    factualities = {f"factuality={value}" for value in FACTUALITY}
+    if factualities & values[ATTRIBUTES]:
+        values[ATTRIBUTES] |= factualities
     roles = [role for event_type in schema.types for role in event_type.roles]
     for control, names in ((TRIGGER, [event_type.name for event_type in schema.types]), (ARGUMENT, roles)):
         used = set(map(name_key, values[control]))
@@ -109,10 +115,6 @@ def labelling_config(records: Iterable[Record], schema: Schema) -> str:
             items = [f"  <{tag} value={quoteattr(label)}/>" for label in sorted(labels)]
             lines += [f'<{tag}s name="{name}" toName="text"{more}>', *items, f"</{tag}s>"]
     return "<View>\n" + "".join(f"  {line}\n" for line in [*lines, '<Text name="text" value="$text"/>']) + "</View>\n"
-
-
-def _is_minimal(task: dict[str, Any]) -> bool:
-    return {"annotation_id", "annotator", "lead_time"} <= task.keys() and "events" not in task
 
 
 def _versions(task: dict[str, Any]) -> list[dict[str, Any]]:
@@ -132,90 +134,74 @@ def _text_key(data: dict[str, Any], versions: list[dict[str, Any]]) -> str:
 
 
 def _read_results(text: str, results: list[dict[str, Any]], name: str) -> Record:
-    text, regions = _regions(text, results)
-    events: list[Event] = []
-    for region in regions.values():
-        for label in region.labels if region.kind == TRIGGER else ():
-            region.events.append(len(events))
-            events.append({"type": label, "trigger": dict(region.span), "arguments": [], **deepcopy(region.marks)})
-    if not events and any(region.kind is None for region in regions.values()):
-        raise LampeaeError(
-            "no region is a trigger. The name of the <Labels> for event types, 'from_name' in the export, must be "
-            f"{TRIGGER!r}, and that of the others {ARGUMENT!r} or {ENTITY!r}"
-        )
-    loose = {key for key, region in regions.items() if region.kind != TRIGGER}
-    others = 0
-    for relation in (result for result in results if result["type"] == "relation"):
-        keys = [relation["from_id"], relation["to_id"]][:: -1 if relation.get("direction") == "left" else 1]
-        with at(f"the relation from {keys[0]} to {keys[1]}"):
-            if not all(key in regions for key in keys):
-                raise LampeaeError("one of its ends is not a labelled region")
-            # Only between two triggers does the arrow matter.
-            trigger, other = sorted((regions[key] for key in keys), key=lambda region: region.kind != TRIGGER)
-            if trigger.kind != TRIGGER:
-                others += 1
-                continue
-            for position in trigger.events:
-                events[position]["arguments"] += _arguments(relation, other)
-            loose -= set(keys)
-    if loose or others:
-        logger.warning(
-            "Label Studio %s: left out, as tied to no trigger: %d regions, %d relations", name, len(loose), others
-        )
-    for event in events:
-        settle_unlabelled(event)
-    return {"text": text, "events": events}
-
-
-def _regions(text: str, results: list[dict[str, Any]]) -> tuple[str, dict[str, _Region]]:
-    """Return the text that the offsets count, and its regions by id."""
-    labelled = [result for result in results if result["type"].endswith("labels")]
-    if odd := [result["type"] for result in labelled if result["type"] != "labels"]:
+    """Return the text that the offsets count, and the events unless the annotation leaves them unknown."""
+    if odd := [r["type"] for r in results if r["type"].endswith("labels") and r["type"] != "labels"]:
         raise LampeaeError(f"it has {odd[0]}; only <Labels> on a <Text> can be read")
+    text, regions, others = _regions(text, results)
+    relations, unread = [], []
+    for result in others:
+        if result["type"] == "relation":
+            source, target = [result["from_id"], result["to_id"]][:: -1 if result.get("direction") == "left" else 1]
+            relations.append(Relation(source, target, result.get("labels") or [], result.get("direction") == "bi"))
+        elif result["type"] in ("choices", "taxonomy") and result.get("id") in regions:
+            if attributes := _attributes(result):
+                regions[result["id"]].marks.setdefault(ATTRIBUTES, {}).update(attributes)
+        else:
+            unread.append(f"the {result['type']} {result.get('from_name')!r}")
+    events = events_of(regions, relations, f"Label Studio {name}", _NO_TRIGGER)
+    if unread:
+        outcome = "left out" if events else "left out, so the task is unlabelled"
+        logger.warning("Label Studio %s: not a trigger or an argument, and %s: %s", name, outcome, ", ".join(unread))
+    return {"text": text, "events": events} if events or not unread else {"text": text}
+
+
+def _regions(text: str, results: list[dict[str, Any]]) -> tuple[str, dict[str, Region], list[dict[str, Any]]]:
+    """Return the text that the offsets count, its regions by id, and the results that are not regions."""
+    with_labels = {result.get("id") for result in results if result["type"] == "labels"} - {None}
+    labelled: list[dict[str, Any]] = []
+    others: list[dict[str, Any]] = []
+    for result in results:
+        # A <Taxonomy> either marks spans itself, or is chosen for a span that <Labels> marked.
+        marks = result["type"] == "taxonomy" and "start" in result["value"] and result.get("id") not in with_labels
+        (labelled if marks or result["type"] == "labels" else others).append(result)
     quotes = [
         Quote([(as_offset(value["start"], "start"), as_offset(value["end"], "end"))], value.get("text") or "")
         for value in (result["value"] for result in labelled)
     ]
     counting = Counting.fitting(text, quotes)
-    regions: dict[str, _Region] = {}
+    regions: dict[str, Region] = {}
     for position, (result, quote) in enumerate(zip(labelled, quotes, strict=True)):
         key = result.get("id", str(position))
         with at(f"region {key}"):
             words = " " + name_words(result["from_name"])
             kind = next((kind for start, kind in _KINDS.items() if f" {start}" in words), None)
-            if not result["value"]["labels"]:
+            if not _values(result):
                 raise LampeaeError("it has no label")
             if key in regions:
                 raise LampeaeError("it has labels from two <Labels>; make a region for each")
-            regions[key] = _Region(kind, result["value"]["labels"], span_over(counting.text, counting.parts(quote)))
+            regions[key] = Region(kind, _values(result), span_over(counting.text, counting.parts(quote)))
         if result.get("score") is not None:
             regions[key].span["score"] = result["score"]
         if notes := (result.get("meta") or {}).get("text"):
             regions[key].marks[NOTE] = notes if isinstance(notes, str) else " ".join(notes)
-    for result in results:
-        if result["type"] == "choices" and result.get("id") in regions and result["value"]["choices"]:
-            regions[result["id"]].marks.setdefault(ATTRIBUTES, {}).update(_attributes(result))
-    return counting.text, regions
+    return counting.text, regions, others
+
+
+def _values(result: dict[str, Any]) -> list[str]:
+    """Return a result's labels or choices. The levels of a taxonomy are joined, as in `Personnel.Hire`."""
+    values = result["value"][result["type"]]
+    if not isinstance(values, list):
+        raise LampeaeError(f"its {result['type']} must be a list")
+    return [".".join(path) for path in values] if result["type"] == "taxonomy" else values
 
 
 def _attributes(result: dict[str, Any]) -> dict[str, Any]:
-    choices = result["value"]["choices"]
+    choices = _values(result)
     if result["from_name"] != ATTRIBUTES:
-        return {result["from_name"]: ", ".join(choices)}
+        return {result["from_name"]: ", ".join(choices)} if choices else {}
+    if sum(choice.startswith("factuality=") for choice in choices) > 1:
+        raise LampeaeError(f"region {result['id']} has more than one factuality; keep one")
     return {name: value or True for name, _, value in (choice.partition("=") for choice in choices)}
-
-
-def _arguments(relation: dict[str, Any], region: _Region) -> list[dict[str, Any]]:
-    """Return an argument for each role of a relation: its own labels, or else those of the region."""
-    roles = relation.get("labels") or (region.labels if region.kind == ARGUMENT else None)
-    if not roles:
-        raise LampeaeError(f"it has no label to give {region.span['text']!r} a role")
-    if region.kind == TRIGGER and relation.get("direction") == "bi":
-        raise LampeaeError("it points both ways; point it from the event to the one that is its argument")
-    if region.kind == TRIGGER:
-        return [{"role": role, **region.span, EVENT: position} for role in roles for position in region.events]
-    typed = {} if region.kind == ARGUMENT else {ENTITY_TYPE: region.labels[0]}
-    return [{"role": role, **region.span, **typed, **deepcopy(region.marks)} for role in roles]
 
 
 def _gist(reading: Record) -> list[Any]:
@@ -226,7 +212,7 @@ def _gist(reading: Record) -> list[Any]:
 
     return sorted(
         (gist(e["type"], e["trigger"], e), sorted(gist(a["role"], a, a) for a in e.get("arguments", ())))
-        for e in reading["events"]
+        for e in reading.get("events", ())
     )
 
 

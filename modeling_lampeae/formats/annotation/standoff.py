@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from ...data.errors import LampeaeError
-from ...data.records import Event, Record, make_span, offsets, problems
+from ...data.records import FACTUALITY, Event, Record, make_span, offsets, problems
 from ...text.words import Span
 
 # On a discontinuous span, whose start and end take in all of its parts: the offsets of each part.
@@ -22,6 +22,8 @@ ENTITY_TYPE = "entity_type"
 NOTE = "note"
 # The attribute that tells an event whose arguments nobody has marked from one that has none.
 UNLABELLED = "Arguments_unlabelled"
+# The label that marks a text as having no event, in a tool where a text with no marks is one that nobody has seen.
+NO_EVENT = "No_event"
 
 _SHOWN_BY_ALL = ("type", "trigger", "arguments", "role", "start", "end", "text", ATTRIBUTES)
 # What may have counted twice: a character beyond UTF-16's first plane, or a line end that has since lost its CR.
@@ -55,11 +57,16 @@ class Counting:
 
         A file can gain a byte-order mark, or gain or lose CRs, after it was annotated. Old releases count UTF-16 units.
         """
-        countings = []
+        return max(cls.ways(text, had_bom), key=lambda counting: sum(map(counting._holds, quotes)))
+
+    @classmethod
+    def ways(cls, text: str, had_bom: bool = False) -> Iterator["Counting"]:
+        """Yield each way in which a tool may have counted `text`, starting with code points."""
         for version, skipped in product(dict.fromkeys([text, text.replace("\r\n", "\n")]), (1, 0)[not had_bom :]):
-            wides = ([m.start() + index for index, m in enumerate(pattern.finditer(version))] for pattern in _WIDE)
-            countings += [cls(version, skipped), *(cls(version, skipped, wide) for wide in wides if wide)]
-        return max(countings, key=lambda counting: sum(map(counting._holds, quotes)))
+            yield cls(version, skipped)
+            for pattern in _WIDE:
+                if wide := [match.start() + index for index, match in enumerate(pattern.finditer(version))]:
+                    yield cls(version, skipped, wide)
 
     def parts(self, quote: Quote) -> list[Span]:
         """Return the code points of each part of `quote`, in order, or raise if they do not hold its text."""
@@ -87,11 +94,20 @@ class Counting:
 
 
 def span_over(text: str, parts: Sequence[Span]) -> dict[str, Any]:
-    """Return the span from the first of `parts` to the last, with its fragments if there are several."""
-    span = make_span(text, parts[0][0], max(end for _, end in parts))
-    if not span["text"]:
-        raise LampeaeError(f"offsets {span['start']}:{span['end']} hold no text")
-    return {**span, FRAGMENTS: [list(part) for part in parts]} if len(parts) > 1 else span
+    """Return the span from the first of `parts` to the last, with its fragments if there are several.
+
+    A double click selects the space after a word, so each part loses the white space at its edges.
+    """
+    kept = [(start, end) for start, end in (trimmed(text, *part) for part in parts) if start < end]
+    if not kept:
+        raise LampeaeError(f"offsets {parts[0][0]}:{parts[-1][1]} hold no text")
+    span = make_span(text, kept[0][0], max(end for _, end in kept))
+    return {**span, FRAGMENTS: [list(part) for part in kept]} if len(kept) > 1 else span
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
+    """Return the offsets of a span without the white space at its edges."""
+    return end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
 
 
 def spans(event: Event) -> list[dict[str, Any]]:
@@ -107,18 +123,25 @@ def is_event(argument: Mapping[str, Any], events: Sequence[Event]) -> bool:
 
 
 def attributes_to_show(part: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the attributes that are set on an event or argument, and the mark of an unlabelled event."""
-    shown = {name: value for name, value in (part.get(ATTRIBUTES) or {}).items() if value}
-    return {**shown, UNLABELLED: True} if "trigger" in part and "arguments" not in part else shown
+    """Return the attributes of an event or argument. An event's also say its factuality, and if it is unlabelled."""
+    shown = dict(part.get(ATTRIBUTES) or {})
+    if "trigger" in part:
+        shown |= {"factuality": part["factuality"]} if _has_factuality(part) else {}
+        shown |= {UNLABELLED: True} if "arguments" not in part else {}
+    return {name: value for name, value in shown.items() if value}
 
 
-def settle_unlabelled(event: Event) -> None:
-    """Take the mark of `attributes_to_show` off an event. It is labelled once it has an argument."""
-    if event.get(ATTRIBUTES, {}).pop(UNLABELLED, None):
-        if not event[ATTRIBUTES]:
-            del event[ATTRIBUTES]
-        if not event["arguments"]:
-            del event["arguments"]
+def take_fields_from_attributes(event: Event) -> None:
+    """Undo `attributes_to_show`. An event is labelled once it has an argument."""
+    attributes = event.get(ATTRIBUTES, {})
+    for name, value in list(attributes.items()):
+        # Other corpora have an attribute of this name with values of their own, which stays an attribute.
+        if name.lower() == "factuality" and str(value).lower() in FACTUALITY:
+            event["factuality"] = attributes.pop(name).lower()
+    if attributes.pop(UNLABELLED, None) and not event["arguments"]:
+        del event["arguments"]
+    if not attributes:
+        event.pop(ATTRIBUTES, None)
 
 
 def check(record: Record) -> None:
@@ -136,10 +159,10 @@ def check(record: Record) -> None:
 
 def unshown(record: Record, shown: Collection[str] = ()) -> dict[str, Any]:
     """Return the fields of events and spans, such as scores, that a tool has no place for."""
-    kept = {
-        key: {name: value for name, value in part.items() if name not in _SHOWN_BY_ALL and name not in shown}
-        for key, part in _parts(record)
-    }
+    kept = {}
+    for key, part in _parts(record):
+        hidden = part.keys() - {*_SHOWN_BY_ALL, *shown, *(("factuality",) if _has_factuality(part) else ())}
+        kept[key] = {name: value for name, value in part.items() if name in hidden}
     return {key: fields for key, fields in kept.items() if fields}
 
 
@@ -158,7 +181,8 @@ def _parts(record: Record) -> Iterator[tuple[str, dict[str, Any]]]:
     seen: Counter[str] = Counter()
 
     def key(label: str, span: dict[str, Any]) -> str:
-        name = f"{label} {span['start']}:{span['end']}"
+        start, end = (span["start"] + edge for edge in trimmed(span["text"], 0, len(span["text"])))
+        name = f"{label} {start}:{end}"
         seen[name] += 1
         return f"{name} #{seen[name]}"
 
@@ -168,6 +192,11 @@ def _parts(record: Record) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"{name} trigger", event["trigger"]
         for argument in event.get("arguments", ()):
             yield key(f"{name} {argument['role']}", argument), argument
+
+
+def _has_factuality(part: Mapping[str, Any]) -> bool:
+    """A field of this name with another value is the user's own, and is kept as other fields are."""
+    return "trigger" in part and part.get("factuality") in FACTUALITY
 
 
 def _fragments_fit(span: dict[str, Any]) -> bool:

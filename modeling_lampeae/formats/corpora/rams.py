@@ -20,9 +20,12 @@ def read(line: dict[str, Any]) -> Tokenised:
         if tuple(trigger) not in arguments:
             raise LampeaeError(f"a link names the trigger {trigger}, which is not in 'evt_triggers'")
         arguments[tuple(trigger)].append(Mention(start, end + 1, _ROLE_PREFIX.sub("", role)))
+    triggers = [
+        (start, end, name) for start, end, (first, *more) in line["evt_triggers"] for name, *_ in (first, *more)
+    ]
     return Tokenised(
         [token for sentence in line["sentences"] for token in sentence],
-        [(Mention(start, end + 1, types[0][0]), arguments[start, end]) for start, end, types in line["evt_triggers"]],
+        [(Mention(start, end + 1, name), arguments[start, end]) for start, end, name in triggers],
         {"id": line.get("doc_key"), "doc_id": line.get("source_url"), "language": line.get("language_id")},
     )
 

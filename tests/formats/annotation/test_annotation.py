@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 from support import DIE, RECORDS, ROOT, awkward_text, from_jsonl, record, span, write_jsonl
 
-from modeling_lampeae import LampeaeError
-from modeling_lampeae.data.records import check_record, check_records, make_span
+from modeling_lampeae import LampeaeError, read
+from modeling_lampeae.data.records import FACTUALITY, check_record, check_records, make_span
 from modeling_lampeae.formats.annotation import brat, label_studio
 
 TEXT = "😀 Rain.\nThe farmer sold red and green\napples."
@@ -79,6 +79,7 @@ def shifted(annotations, shift):
 
 def random_record(generator, name):
     text = awkward_text(generator, generator.choice([0, 1, 30, 30, 30]))
+    solid = [index for index, character in enumerate(text) if not character.isspace()]
 
     def some(**fields):
         return {name: value for name, value in fields.items() if generator.random() < 0.3}
@@ -87,16 +88,18 @@ def random_record(generator, name):
         return some(attributes={"Negation": True, "時制": generator.choice(["過去", "a b", True])}, note="see 😀")
 
     def random_span():
-        start = generator.randrange(len(text))
-        end = generator.randint(start + 1, min(start + 12, len(text)))
+        start = generator.choice(solid)
+        end = generator.choice([index for index in solid if start <= index < start + 12]) + 1
         broken = end - start > 2 and text[start:end].isprintable()
         parts = some(fragments=[[start, start + 1], [end - 1, end]]) if broken else {}
         return {**make_span(text, start, end), **parts, **some(score=generator.random(), extra=[1])}
 
     events = [
         {"type": generator.choice(NAMES), "trigger": random_span(), **marks(), **some(origin={"a": None})}
-        for _ in range(generator.randrange(4) if text else 0)
+        for _ in range(generator.randrange(4) if solid else 0)
     ]
+    for event in events:
+        event |= some(factuality=generator.choice([*FACTUALITY, 0.5]))
     for event in (event for event in events if generator.random() < 0.8):
         event["arguments"] = [
             {"role": generator.choice(NAMES), **random_span(), **marks(), **some(entity_type=generator.choice(NAMES))}
@@ -207,7 +210,9 @@ def test_unlabelled_is_not_the_same_as_no_event(tmp_path, caplog):
     [
         ("Victim-Arg Victim-Arg2 Victim-Arg10", "", "Victim-Arg Victim-Arg Victim-Arg"),
         ("Theme2", "", "Theme"),
-        ("Arg1 Arg2 A0 A2", "", "Arg1 Arg2 A0 A2"),
+        ("Theme1 Theme2", "", "Theme Theme"),
+        ("Arg0 Arg1 Arg2 A0 A2", "", "Arg0 Arg1 Arg2 A0 A2"),
+        ("Arg1 Arg2", "[events]\nSale\tArg+:<ANY>", "Arg Arg"),
         ("Site2 Theme2", "\ufeff[events]\r\nSale\tTheme+:<ANY>,Site2{1-2}:<ANY>\r\n[attributes]", "Site2 Theme"),
     ],
 )
@@ -215,6 +220,35 @@ def test_only_repeats_lose_their_number(tmp_path, roles, conf, expected):
     annotations = "T1\tSale 0 1\nT2\tThing 1 2\nE1\tSale:T1 " + " ".join(f"{role}:T2" for role in roles.split())
     records, _ = scanned(folder_of(tmp_path, a__a_txt="ab", a__a_ann=annotations, annotation_conf=conf))
     assert [argument["role"] for argument in records[0]["events"][0]["arguments"]] == expected.split()
+
+
+def test_a_role_does_not_depend_on_another_document(tmp_path):
+    folder_of(tmp_path, a_txt=TEXT, a_ann=ANN, b_txt=TEXT, b_ann=ANN.replace("Goods:", "Goods1:"))
+    assert [record["events"] for record in scanned(tmp_path)[0]] == [[SALE], [SALE]]
+
+
+def test_brat_spans_over_crlf_and_with_spaces(tmp_path):
+    annotations = "T1\tSale 10 16\t sold \nT2\tParty 0 4;5 10\tBig\r farms\nE1\tSale:T1 Seller:T2\n"
+    [found], faults = scanned(folder_of(tmp_path, a_txt="Big\r\nfarms sold it", a_ann=annotations))
+    [event] = found["events"]
+    assert (event["trigger"]["text"], event["arguments"][0]["text"], faults) == ("sold", "Big\r\nfarms", [])
+
+
+def test_bionlp_files(tmp_path):
+    entities = "".join(line for line in ANN.splitlines(keepends=True) if line[:2] in ("T1", "T3", "T4"))
+    events = "".join(line for line in ANN.splitlines(keepends=True) if line not in entities)
+    folder_of(tmp_path, a_a1=entities, a_a2=events, b_a1=entities, c_a1="", c_a2="", d_a2="junk")
+    records, faults = scanned(folder_of(tmp_path, **{f"{name}_txt": TEXT for name in "abcd"}))
+    assert [record.get("events") for record in records] == [[SALE], None, [], None]
+    assert faults[0].startswith("d.a2:1: 'junk'") and next(read(tmp_path / "a.a2"))["events"] == [SALE]
+
+
+def test_factuality_can_be_corrected_in_brat(tmp_path):
+    brat.write([{"id": "a", "text": TEXT, "events": [{**SALE, "factuality": "asserted"}]}], tmp_path)
+    assert "Value:asserted|hypothetical|negated" in (tmp_path / "annotation.conf").read_text()
+    written = (tmp_path / "a.ann").read_text()
+    for changed, expected in ((written.replace("asserted", "Negated"), {"factuality": "negated"}), (ANN, {})):
+        assert scanned(folder_of(tmp_path, a_ann=changed))[0][0]["events"] == [SALE | expected]
 
 
 def test_an_event_as_an_argument_is_its_trigger(tmp_path):
@@ -290,6 +324,7 @@ SOLD_BY = record("7", TEXT, ("Sale", "sold", ("Seller", "farmer")))
         exported([SOLD], {"result": RESULTS, "ground_truth": True}),
         exported(RESULTS, predictions=[{"result": [RAIN]}]),
         exported(RESULTS, data={"Story": TEXT}),
+        exported([region("t", "trigger", "Sale", "sold "), region("a", "argument", "Seller", " farmer "), RESULTS[2]]),
     ],
 )
 def test_label_studio_as_people_use_it(task):
@@ -319,7 +354,7 @@ def test_entities_attributes_and_events_as_arguments(caplog):
     assert sale["attributes"] == {"polarity": "Negative"}
     assert [(a["role"], a["entity_type"]) for a in sale["arguments"]] == [("Seller", "Party"), ("Buyer", "Party")]
     assert cause["arguments"] == [{"role": "Effect", **span(TEXT, "sold"), "event": 0}]
-    assert "task 7: left out, as tied to no trigger: 1 regions" in caplog.text
+    assert "task 7: left out, as tied to no trigger: Thing 'red'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -333,13 +368,61 @@ def test_entities_attributes_and_events_as_arguments(caplog):
         (exported([region("t", "trigger", "Sale", "sold", start=2, end=6)]), "region t: its text is 'sold'"),
         (exported([{**SOLD, "type": "hypertextlabels"}]), "only <Labels> on a <Text>"),
         (exported([], data={"a": "x", "b": "y"}), "has no 'text'"),
-        ({"text": TEXT, "trigger": [SOLD["value"]], "annotator": 1, "annotation_id": 2, "lead_time": 3}, "JSON-MIN"),
+        (exported([SOLD, FARMER]), "the argument Seller 'farmer' belongs to no event"),
+        (
+            exported(
+                [region("t", "trigger", "Sale", "sold", text=None)], data={"text": "s3://news/2026/a-long-name.txt"}
+            ),
+            "lacks the text",
+        ),
+        (exported(data={"text": "/data/local-files/?d=my news.txt"}), "lacks the text"),
     ],
 )
 def test_a_task_that_cannot_be_read(task, message):
     assert label_studio.matches(task)
     with pytest.raises(LampeaeError, match=message):
         label_studio.read(task)
+
+
+def test_a_taxonomy_marks_a_trigger():
+    value = {**span(TEXT, "sold"), "taxonomy": [["Trade", "Sale"]]}
+    task = exported([{**SOLD, "type": "taxonomy", "value": value}, *RESULTS[1:]])
+    assert label_studio.read(task)["events"] == [{**SOLD_BY["events"][0], "type": "Trade.Sale"}]
+
+
+def test_a_choice_for_the_whole_text_leaves_it_unlabelled(caplog):
+    choice = {"id": "c", "from_name": "topic", "to_name": "text", "type": "choices", "value": {"choices": ["Sale"]}}
+    assert "events" not in label_studio.read(exported([choice]))
+    assert "so the task is unlabelled: the choices 'topic'" in caplog.text
+
+
+def test_with_the_stock_name_a_relation_runs_from_the_trigger():
+    regions = [{**result, "from_name": "label"} for result in (SOLD, FARMER, region("b", "", "Sale", "Rain"))]
+    sold, rain = label_studio.read(exported([*regions, relation("a", "t", "left", labels=["Agent"])]))["events"]
+    assert sold["arguments"] == [{"role": "Agent", **span(TEXT, "farmer"), "entity_type": "Seller"}]
+    assert rain == {"type": "Sale", "trigger": span(TEXT, "Rain"), "arguments": []}
+
+
+def test_a_minimal_export_is_refused_once(cli, tmp_path):
+    item = {"text": TEXT, "trigger": [SOLD["value"]], "annotator": 1, "annotation_id": 2, "lead_time": 3}
+    (tmp_path / "a.json").write_text(json.dumps([item] * 5))
+    status, _, messages = cli("convert", tmp_path / "a.json", "--output", "-")
+    assert (status, messages.count("JSON-MIN")) == (1, 1)
+
+
+@pytest.mark.parametrize("shift", [0, 1], ids=["code points", "UTF-16"])
+def test_doccano(tmp_path, shift):
+    def entity(key, label, phrase):
+        start = TEXT.index(phrase) + shift
+        return {"id": key, "label": label, "start_offset": start, "end_offset": start + len(phrase)}
+
+    marked = [entity(1, "Party", "farmer"), entity(2, "Sale", "sold")]
+    link = {"id": 1, "from_id": 2, "to_id": 1, "type": "Seller"}
+    cases = [(marked, [link]), ([], []), ([entity(1, "No_event", "Rain")], []), (marked, [])]
+    lines = [{"text": TEXT, "entities": entities, "relations": relations} for entities, relations in cases]
+    sale, unseen, none, unclear = read(write_jsonl(tmp_path / "a.jsonl", lines), errors="mark")
+    assert sale["events"] == [{"type": "Sale", "trigger": span(TEXT, "sold"), "arguments": SALE["arguments"][:1]}]
+    assert "events" not in unseen and none["events"] == [] and "no relation" in unclear["error"]
 
 
 @pytest.mark.parametrize("tool", ["brat", "label-studio"])

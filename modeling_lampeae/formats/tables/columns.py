@@ -1,11 +1,18 @@
 """What the columns of a table mean, whatever their case and separators."""
 
+import logging
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from ..data.errors import LampeaeError
-from ..data.records import OTHER_FIELDS, RECORD_FIELDS, Record
+from ...data.errors import LampeaeError
+from ...data.records import OTHER_FIELDS, RECORD_FIELDS, Record
+
+logger = logging.getLogger(__name__)
+
+# The rows in which the header is looked for.
+HEADER_ROWS = 30
 
 # Each field, and the columns that may give it. The first that a table has is used.
 _OF_RECORD: dict[str, tuple[str, ...]] = {
@@ -15,14 +22,33 @@ _OF_RECORD: dict[str, tuple[str, ...]] = {
     "text": ("text",),
 }
 _OF_EVENT = {
-    "trigger": ("trigger", "triggertext"),
+    "trigger": ("trigger", "triggertext", "triggerword"),
     "type": ("eventtype", "type"),
     "start": ("triggerstart", "start"),
     "end": ("triggerend", "end"),
+    "factuality": ("factuality",),
+    "score": ("triggerscore",),
 }
-_KNOWN = {key for keys in (*_OF_RECORD.values(), *_OF_EVENT.values()) for key in keys}
+KNOWN = {key for keys in (*_OF_RECORD.values(), *_OF_EVENT.values()) for key in keys}
 _OF_REPORT = {"role", "argument", "argumentstart", "argumentend", "context"}
 _WHOLE_NUMBER = re.compile(r"(\d{1,18})(?:[.,]0+)?")
+
+
+class Table(NamedTuple):
+    """A table in any kind of file.
+
+    Attributes:
+        place: of the header.
+        rows: the place of each row that is not blank, and its cells or the reason why it cannot be read.
+        has_title: there are rows above the header.
+        has_guards: a cell that looks like a formula may have been written with a `'` in front.
+    """
+
+    place: str
+    header: Sequence[str]
+    rows: Iterator[tuple[str, Any]]
+    has_title: bool = False
+    has_guards: bool = True
 
 
 def column_key(name: str) -> str:
@@ -39,6 +65,29 @@ def free_name(name: str, taken: Any) -> str:
     return free
 
 
+def find_header(head: Sequence[Sequence[Sequence[str]]], text_column: str | None) -> tuple[int, int]:
+    """Return which of a table's first rows is its header, and which of the ways to split that row is right.
+
+    If no row has the text's column, this is the likeliest one, so that the error can list its columns.
+    """
+    ranked, widest = [], 0
+    for index, ways in enumerate(head):
+        above = widest
+        for way, cells in enumerate(ways):
+            keys = [column_key(cell) for cell in cells if cell.strip()]
+            known, widest = len(KNOWN.intersection(keys)), max(widest, len(keys))
+            # A title is narrower than its table. A row in which some cell says "text" is not.
+            if len(keys) > above or len(keys) == above == 1 or known > 1 or not index:
+                ranked.append(((column_key(text_column or "text") in keys, known, -index, len(keys)), index, way))
+    return max(ranked, key=lambda entry: entry[0])[1:]
+
+
+def has_event(record: Record) -> bool:
+    """Whether a row's record has words for a type or trigger, and not just a dash or a total."""
+    labels = (f"{event['type'] or ''}{(event['trigger'] or {}).get('text', '')}" for event in record.get("events", ()))
+    return any(map(str.isalnum, "".join(labels)))
+
+
 class Columns:
     """Turns the rows under a header into records. A row has at most one event, and other columns pass through."""
 
@@ -47,8 +96,8 @@ class Columns:
         self.keys = [column_key(name) for name in header]
         if _OF_REPORT.issubset(self.keys):
             raise LampeaeError(
-                "this table has a row per argument, which is for spreadsheets and is not read back; write .jsonl or "
-                ".parquet to keep records"
+                "this table has a row per argument, which is for spreadsheets and is not read back; write it with "
+                "--rows event, or as .jsonl or .parquet"
             )
         self.fields: dict[str, int] = {}
         self._name("text", text_column or "text")
@@ -58,7 +107,7 @@ class Columns:
             self._find(field, keys)
         # Without a trigger, `type`, `start` and `end` are likely to be about something else.
         has = {field for field, keys in _OF_EVENT.items() if set(keys).intersection(self.keys)}
-        if "trigger" in has or "triggerstart" in self.keys or has == {"type", "start", "end"}:
+        if "trigger" in has or "triggerstart" in self.keys or has >= {"type", "start", "end"}:
             for field, keys in _OF_EVENT.items():
                 self._find(field, keys)
             if "type" not in self.fields:
@@ -71,10 +120,9 @@ class Columns:
                 taken.add(name)
                 self.others[name] = index
 
-    @staticmethod
-    def known(keys: Iterable[str]) -> int:
-        """Count the columns that have a meaning."""
-        return len(_KNOWN.intersection(keys))
+    @property
+    def has_triggers(self) -> bool:
+        return "type" in self.fields
 
     def record(self, cells: Sequence[Any]) -> Record:
         """Return the unchecked record of a row."""
@@ -82,11 +130,19 @@ class Columns:
         given = {field: value for field, value in given.items() if value not in ("", None)}
         record = {field: given.pop(field) for field in _OF_RECORD if field in given}
         record["text"] = cells[self.fields["text"]]
-        if given:
+        if given.keys() - {"factuality", "score"}:
             record["events"] = [_event(given)]
         others = self.others.items()
         # Spreadsheets save empty columns with no name.
         return record | {name: cells[index] for name, index in others if self.keys[index] or cells[index] != ""}
+
+    @staticmethod
+    def is_textless(place: str, record: Record) -> bool:
+        """Whether a row has no text and no event, like a row of totals or units. If so, say that it is skipped."""
+        if str(record["text"] or "").strip() or has_event(record):
+            return False
+        logger.warning("%s: the row has no text, so it is skipped", place)
+        return True
 
     def _name(self, field: str, name: str) -> None:
         if self.header.count(name) == 1:
@@ -117,7 +173,10 @@ def _event(given: dict[str, Any]) -> dict[str, Any]:
         trigger["text"] = given["trigger"]
         if "end" not in trigger and isinstance(trigger.get("start"), int) and isinstance(trigger["text"], str):
             trigger["end"] = trigger["start"] + len(trigger["text"])
-    return {"type": given.get("type"), "trigger": trigger or None}
+    with suppress(KeyError, TypeError, ValueError):
+        trigger["score"] = float(str(given["score"]).replace(",", "."))
+    factuality = {"factuality": given["factuality"]} if "factuality" in given else {}
+    return {"type": given.get("type"), "trigger": trigger or None, **factuality}
 
 
 def _offset(cell: Any) -> Any:

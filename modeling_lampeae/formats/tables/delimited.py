@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..data.errors import LampeaeError, at
-from ..data.records import MAX_CHARACTERS
-from .columns import Columns, column_key
-from .streams import BOM, Line, TextStream
+from ...data.errors import LampeaeError, at
+from ...data.records import MAX_CHARACTERS
+from ..streams import Line, TextStream
+from .columns import HEADER_ROWS, Table, find_header
 
 logger = logging.getLogger(__name__)
 
@@ -18,61 +18,39 @@ MAX_ROW = 4 * MAX_CHARACTERS
 _SEPARATORS = ",;\t|"
 # A table of one column has no separator, so its commas are text. No decoded line holds this character.
 _NO_SEPARATOR = "\udfff"
-_HEADER_LINES = 30
 
 
-def table_records(
-    stream: TextStream, text_column: str | None, id_column: str | None, tabs: bool
-) -> Iterator[tuple[str, Any]]:
-    """Yield "file:line" and the record of each row that is not blank, or the error that the row gives."""
+def delimited_table(stream: TextStream, text_column: str | None, tabs: bool) -> Table:
+    """Return the table in a file. With `tabs`, a header of one column is still taken for TSV."""
     # The module's limit is global, and far below a long document.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
     lines = stream.lines(stream.pieces(), MAX_ROW)
-    head = list(islice(lines, _HEADER_LINES))
-    index, separator = _find_header(head, column_key(text_column or "text"))
-    number, line = head[index]
-    if len(_split(line, separator)) == 1:
+    head = list(islice(lines, HEADER_ROWS))
+    splits = [[next(csv.reader([line], delimiter=s, skipinitialspace=True)) for s in _SEPARATORS] for _, line in head]
+    index, way = find_header(splits, text_column)
+    (number, line), separator = head[index], _SEPARATORS[way]
+    if len(splits[index][way]) == 1:
         separator = "\t" if tabs else _NO_SEPARATOR
     # As in `id, text`. Elsewhere a space belongs to its cell.
     dialect = {"delimiter": separator, "skipinitialspace": 0 < line.count(separator) == line.count(separator + " ")}
-    header = next(csv.reader([line], **dialect))  # type: ignore[arg-type]
     with at(f"{stream.name}:{number}"):
-        stream.check(line)
-        columns = Columns(header, text_column, id_column)
-    if index:
-        logger.warning("%s:%d: this line is the header; those above it are not read", stream.name, number)
-    for number, cells in _rows(stream.name, chain(head[index + 1 :], lines), dialect, len(header)):
-        # Files that were joined repeat their header.
-        if not "".join(cells).strip() or (len(header) > 1 and [cells[0].removeprefix(BOM), *cells[1:]] == header):
-            continue
+        header = next(csv.reader([stream.check(line)], **dialect))  # type: ignore[arg-type]
+
+    def checked(cells: list[str]) -> list[str] | LampeaeError:
         try:
-            stream.check(separator.replace(_NO_SEPARATOR, "").join(cells))
-            if len(cells) != len(header):
-                raise LampeaeError(
-                    f"the row has {len(cells)} cells and the header has {len(header)}; put a cell that holds the "
-                    "separator or a line break in quotes"
-                )
-            yield f"{stream.name}:{number}", columns.record(cells)
+            stream.check(" ".join(cells))
         except LampeaeError as error:
-            yield f"{stream.name}:{number}", error
+            return error
+        if len(cells) != len(header):
+            return LampeaeError(
+                f"the row has {len(cells)} cells and the header has {len(header)}; put a cell that holds the "
+                "separator or a line break in quotes"
+            )
+        return cells
 
-
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
-def _find_header(head: list[Line], text_key: str) -> tuple[int, str]:
-    """Return which line is the header, and its separator. If none has the text's column, the likeliest one."""
-    ranked, widest = [], 0
-    for index, (_, line) in enumerate(head):
-        above = widest
-        for separator in _SEPARATORS:
-            keys = [column_key(cell) for cell in _split(line, separator) if cell.strip()]
-            known, widest = Columns.known(keys), max(widest, len(keys))
-            # A title is narrower than its table. A row in which some cell says "text" is not.
-            if len(keys) > above or len(keys) == above == 1 or known > 1 or not index:
-                ranked.append(((text_key in keys, known, -index, len(keys)), index, separator))
-    return max(ranked, key=lambda entry: entry[0])[1:]
+    rows = _rows(stream.name, chain(head[index + 1 :], lines), dialect, len(header))
+    filled = ((f"{stream.name}:{first}", checked(cells)) for first, cells in rows if "".join(cells).strip())
+    return Table(f"{stream.name}:{number}", header, filled, has_title=index > 0)
 
 
 def _rows(name: str, lines: Iterator[Line], dialect: dict[str, Any], width: int) -> Iterator[tuple[int, list[str]]]:
