@@ -122,6 +122,13 @@ def test_the_wikievents_card_does_not_claim_mit_for_the_text(script, tmp_path):
     assert "license: other" in card and "covers only the authors' software" in card
 
 
+def test_a_web_page_in_place_of_the_hub_is_named(tmp_path):
+    code = "from modeling_lampeae.cli import main; main(['convert', 'some/corpus', '--output', '-'])"
+    with serve(lambda *request: (200, PAGE, {})) as url:
+        messages = run_python("-c", code, HF_ENDPOINT=url, HF_HOME=tmp_path, HF_HUB_OFFLINE=0).stderr
+    assert "'some/corpus'" in messages and "a web page came back" in messages
+
+
 def test_someone_elses_folder_is_left_alone(script, tmp_path):
     (tmp_path / "README.md").write_text("mine")
     assert script("ace05", "--output", tmp_path, "--data-dir", tmp_path)[0] == 1

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from json import JSONDecodeError
 
 
 class LampeaeError(ValueError):
@@ -33,6 +34,8 @@ def fetching(what: str, name: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        if isinstance(error, JSONDecodeError) and error.doc.lstrip().startswith("<"):
+            cause = "a web page came back instead of the data, as from a proxy or a sign-in page"
         raise FetchError(
             f"cannot load {what} {name!r}. It must be a local folder, or be on the Hub and cached or within "
             f"reach. Cause: {cause}"

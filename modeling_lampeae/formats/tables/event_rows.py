@@ -93,7 +93,9 @@ def _row(event: Event, phrases: Phrases) -> Row:
 
 def _role_cells(role: str, spans: list[Span], phrases: Phrases) -> Row:
     """Return the plainest cells that are read back as `spans`. Their starts are given only if they are needed."""
-    for starts in ([], [start for start, _ in spans]):
+    given = [start for start, _ in spans]
+    # Searching a long text for each of its arguments would take time that grows with the square of its length.
+    for starts in ([], given) if len(phrases.text) <= MAX_CELL else (given,):
         for separator in SEPARATORS:
             cell = f"{separator} ".join(phrases.text[start:end] for start, end in spans)
             with suppress(LampeaeError):

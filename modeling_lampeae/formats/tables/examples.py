@@ -21,6 +21,7 @@ ROLE, META = "role:", "meta:"
 ERROR, UNLABELLED, CONTEXT = "error", "unlabelled", "trigger_context"
 START = re.compile(r"(?is)(.+?)[\s_.-]+start")
 CONTINUED = re.compile(r"(?s)(.+)_continued_\d+")
+_OFFSETS = re.compile(r"[\d\s;|.]*")
 _RESERVED = {*RECORD_FIELDS, *EVENT_FIELDS, OTHER_FIELDS}
 
 
@@ -70,7 +71,8 @@ class ExampleSheet:
         if has_event(record):
             for index in (index for index in self._names if not phrases.is_blank(cells[index])):
                 self._filled[index] += 1
-                self._found[index] += self._has_starts(cells, index) or phrases.holds(cells[index])
+                if index not in self._starts.values() or not _OFFSETS.fullmatch(cells[index]):
+                    self._found[index] += self._has_starts(cells, index) or phrases.holds(cells[index])
 
     def find_roles(self) -> bool:
         """Decide which columns are roles, say so, and return whether there is any."""
@@ -113,12 +115,7 @@ class ExampleSheet:
                 row = self._columns.record(cells)
                 if self._cell(cells, ERROR) and (self._gold or not row["text"].strip()):
                     raise LampeaeError(f"correct the row and clear its {ERROR!r}: {self._cell(cells, ERROR)}")
-                has_arguments = (
-                    self._gold
-                    and not row["text"].strip()
-                    and any(self._phrases.holds(cells[index]) for index in self._roles)
-                )
-                if not has_arguments and self._columns.is_textless(place, row):
+                if not self._continues(row, cells) and self._columns.is_textless(place, row):
                     continue
                 if row["text"].strip():
                     fields: Record = {name: row[name] for name in ("id", "doc_id", "language", "text") if name in row}
@@ -139,6 +136,11 @@ class ExampleSheet:
                     *(text.place, other.place),
                 )
             yield text.place, _record(text)
+
+    def _continues(self, row: Record, cells: list[str]) -> bool:
+        """Whether a row has nothing but arguments from the text above, which must not be skipped as a total is."""
+        is_bare = self._gold and not row["text"].strip() and not has_event(row)
+        return is_bare and any(self._phrases.holds(cells[index]) for index in self._roles)
 
     def _add(self, text: _Text, row: Record, cells: list[str]) -> None:
         phrases = self._phrases_of(text.record["text"])
