@@ -7,8 +7,7 @@ HERE = Path(__file__).parent
 VERSION = re.search(r'__version__ = "(.+)"', (HERE / "modeling_lampeae/__init__.py").read_text(encoding="utf-8"))[1]
 
 EXTRAS = {
-    # Starlette's limit on a request's size is newer than Gradio requires.
-    "demo": ["gradio>=6.34,<7", "starlette>=1.11"],
+    "demo": ["gradio>=6.34,<7"],
     "heads": ["spacy>=3.8"],
     "onnx": ["filelock", "onnx>=1.24", "onnx-ir>=1.2", "onnxruntime>=1.32", "onnxscript>=0.7"],
     "plot": ["matplotlib"],

@@ -7,7 +7,7 @@ from ..data.output_files import output_file
 from ..data.records import Record
 from ..formats import Source
 from ..viewer import view
-from ..viewer.content import check_shown
+from ..viewer.content import check_shown, mark_unlabelled
 from .common import Faults
 from .inputs import INPUT_HELP, add_input_options, source, source_for
 
@@ -37,8 +37,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _read(file: Source, faults: Faults, gold: bool = False) -> list[Record]:
-    records = []
+    places, records = [], []
     for position, (place, raw) in enumerate(file.scan()):
-        records.append(check_shown(raw, position, gold))
-        faults.note(place, records[-1])
+        places.append(place)
+        records.append(check_shown(raw, position))
+    records = mark_unlabelled(records) if gold else records
+    for place, record in zip(places, records, strict=True):
+        faults.note(place, record)
     return records

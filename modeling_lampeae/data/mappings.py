@@ -37,6 +37,9 @@ def parse_mapping(content: str | bytes, name: str) -> dict[str, Any]:
         raise LampeaeError(f"{name}{line}: broken YAML: {error.problem}") from None
     except yaml.YAMLError:
         raise LampeaeError(f"{name}: it is not UTF-8 text; save it as UTF-8") from None
+    except ValueError as error:
+        # Such as a name that looks like a date, but is none.
+        raise LampeaeError(f"{name}: broken YAML: {error}") from None
     if not isinstance(value, dict) or not value:
         raise LampeaeError(f"{name}: it must hold a mapping, with lines such as `name: value`")
     return value

@@ -11,6 +11,7 @@ from ..data.records import (
     check_record,
     failed_event,
     failed_record,
+    labels_only_factuality,
     problems,
 )
 from ..evaluation.scoring.alignment import align, index_gold, whole_events
@@ -26,31 +27,31 @@ def page_content(records: Any, gold: Any = None) -> dict[str, Any]:
     checked = [check_shown(raw, position) for position, raw in enumerate(_many(records))]
     types, roles = Names(), Names()
     if gold is None:
-        scores_triggers = False
+        metrics = []
         shown = [_shown(record, record, mark_events(_whole(record), None, types, roles)) for record in checked]
     else:
-        labelled = [check_shown(raw, position, gold=True) for position, raw in enumerate(_many(gold))]
+        labelled = mark_unlabelled([check_shown(raw, position) for position, raw in enumerate(_many(gold))])
         golds = index_gold(record for record in labelled if not problems(record))
         bad_gold = [
             {**record, "error": f"in the gold: {found[0]}"} for record in labelled if (found := problems(record))
         ]
         paired, unpaired = _set_aside(checked, golds, bool(bad_gold))
         aligned, by_id = align(paired, golds), {record["id"]: record for record in paired}
-        scores_triggers = "trig_c" in Evaluation(aligned, golds.values(), "strict", heads=False, triggers=None).counts
+        metrics = list(Evaluation(aligned, golds.values(), "strict", heads=False, triggers=None).counts)
         shown = [_shown(record, record, []) for record in bad_gold + unpaired]
         for predicted, wanted in zip(aligned, golds.values(), strict=True):
-            events = mark_events(whole_events(predicted), wanted["events"], types, roles, scores_triggers)
+            events = mark_events(whole_events(predicted), wanted["events"], types, roles, metrics)
             shown.append(_shown(wanted, by_id.get(wanted["id"], {}), events))
     return {
         "compared": gold is not None,
-        "scoresTriggers": scores_triggers,
+        "metrics": metrics,
         "types": types.spellings,
         "roles": roles.spellings,
         "records": shown,
     }
 
 
-def check_shown(raw: Any, position: int, gold: bool = False) -> Record:
+def check_shown(raw: Any, position: int) -> Record:
     """Check a record and mark its faults. An error that it came with is kept, since it names the first cause."""
     if isinstance(raw, Exception):
         return failed_record(None, position, raw)
@@ -58,12 +59,25 @@ def check_shown(raw: Any, position: int, gold: bool = False) -> Record:
         return failed_record(raw, position, raw["error"])
     try:
         record = check_record(raw, position, mark=True)
-        for index, event in enumerate(raw.get("events") or ()):
-            if _failed(event):
-                record["events"][index] = failed_event(event, event["error"])
-        return check_gold(record) if gold and not problems(record) else record
     except LampeaeError as error:
         return failed_record(raw, position, error)
+    for index, event in enumerate(raw.get("events") or ()):
+        if _failed(event):
+            record["events"][index] = failed_event(event, event["error"])
+    return record
+
+
+def mark_unlabelled(gold: list[Record]) -> list[Record]:
+    """Return checked gold with an error on each record that scoring would refuse for its lack of labels."""
+    needs_arguments = not labels_only_factuality(record for record in gold if not problems(record))
+
+    def marked(record: Record) -> Record:
+        try:
+            return record if problems(record) else check_gold(record, needs_arguments)
+        except LampeaeError as error:
+            return {**record, "error": str(error)}
+
+    return list(map(marked, gold))
 
 
 def _set_aside(records: list[Record], golds: dict[str, Record], bad_gold: bool) -> tuple[list[Record], list[Record]]:
@@ -72,7 +86,8 @@ def _set_aside(records: list[Record], golds: dict[str, Record], bad_gold: bool) 
     A line that cannot be read has its position for an id, which the gold may lack or another record may have.
     """
     free = golds.keys() - {record["id"] for record in records if "error" not in record}
-    paired, unpaired = [], []
+    paired: list[Record] = []
+    unpaired: list[Record] = []
     for record in records:
         if "error" in record:
             (paired if record["id"] in free else unpaired).append(record)

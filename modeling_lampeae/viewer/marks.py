@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -30,18 +30,22 @@ class Names:
 
 
 def mark_events(
-    predicted: list[Event], gold: list[Event] | None, types: Names, roles: Names, scores_triggers: bool = True
+    predicted: list[Event], gold: list[Event] | None, types: Names, roles: Names, metrics: Collection[str] = ()
 ) -> list[Mark]:
     """Return a mark per event, in the order of the text. With gold, each has a status, and what was missed is added.
 
     Args:
-        scores_triggers: false if the triggers were given to the model. Only arguments are then judged.
+        metrics: those that scoring reports. Given triggers get no status, nor do arguments if the gold has none.
     """
     found = [_event(event, types, roles) for event in predicted]
     if gold is not None:
         found = _judge(found, [_event({**event, NOT_IN_PASSAGE: None}, types, roles) for event in gold])
-        if not scores_triggers:
-            found = [{name: mark[name] for name in mark if name not in ("status", "score")} for mark in found]
+        for trigger in found:
+            if "trig_c" not in metrics:
+                del trigger["status"]
+                trigger.pop("score", None)
+            for argument in () if "arg_c" in metrics else trigger["arguments"]:
+                del argument["status"]
     return sorted(found, key=offsets)
 
 
@@ -52,7 +56,7 @@ def _event(event: Event, types: Names, roles: Names) -> Mark:
     invented = {(roles.number(item["role"]), item["text"]): None for item in event.get(NOT_IN_PASSAGE) or ()}
     arguments += [{"name": role, "text": text} for role, text in invented]
     mark = {**_mark(event["trigger"], types.number(event["type"])), "arguments": arguments}
-    return {**mark, "factuality": event["factuality"]} if isinstance(event.get("factuality"), str) else mark
+    return {**mark, "factuality": str(event["factuality"])} if event.get("factuality") else mark
 
 
 def _mark(span: Mapping[str, Any], name: int) -> Mark:

@@ -24,7 +24,8 @@ def passage_ends(text: str, events: Iterable[Mark] = ()) -> list[int]:
         if last - first <= _LONGEST:
             inside[first + 1 : last] = b"\1" * (last - first - 1)
 
-    ends, start = [], 0
+    ends: list[int] = []
+    start = 0
     while True:
         outside = inside.find(0, start + _SHORTEST, start + _LONGEST)
         earliest = max(start + _SHORTEST, outside)

@@ -418,3 +418,13 @@ def test_events_that_are_not_asserted_stand_out(show):
     page = show(view(predicted, gold).html)
     page.check("#errors")
     assert texts(page, ".factuality .status") == ["✗ negated in the gold"]
+
+
+def test_gold_without_arguments_judges_none(show):
+    (found,) = RECORDS[0]["events"]
+    gold = {**RECORDS[0], "events": [{"type": DIE, "trigger": found["trigger"], "factuality": "asserted"}]}
+    page = show(view({**RECORDS[0], "events": [{**found, "factuality": "negated"}]}, gold).html)
+    assert labels(page) == ["negated: Die", "Victim", "Place"] and "F1" not in page.inner_text("#summary")
+    assert texts(page, ".factuality .status") == ["✗ asserted in the gold"]
+    (shown,) = page_content([], {**gold, "events": [{"type": DIE, "trigger": found["trigger"]}]})["records"]
+    assert "unlabelled" in shown["errors"][0]

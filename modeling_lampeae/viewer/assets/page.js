@@ -98,7 +98,7 @@ function drawSummary(wanted) {
   if (wanted.length < passages.length && passages.length > data.records.length) {
     sizes.push(share(wanted.length, passages.length, "passage"));
   }
-  if (!data.compared) {
+  if (!data.metrics.includes("arg_c")) {
     const notes = Object.keys(NOT_ASSERTED).flatMap((name) => {
       const count = triggers.filter((mark) => mark.factuality === name).length;
       return count ? `${count.toLocaleString("en")} ${name}` : [];
@@ -107,8 +107,8 @@ function drawSummary(wanted) {
     sizes.push(counted(others.length, "argument"));
   }
   $("summary").replaceChildren(element("span", "", sizes.join(", ")));
-  if (data.scoresTriggers) $("summary").append(tally("Triggers", triggers));
-  if (data.compared) $("summary").append(tally("Arguments", others));
+  if (data.metrics.includes("trig_c")) $("summary").append(tally("Triggers", triggers));
+  if (data.metrics.includes("arg_c")) $("summary").append(tally("Arguments", others));
   const failed = records.filter(hasFault).length;
   if (failed) $("summary").append(element("span", "status spurious", `${counted(failed, "record")} with a fault`));
 }

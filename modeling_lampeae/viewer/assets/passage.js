@@ -137,9 +137,10 @@ function drawRow(record, mark) {
 }
 
 function drawFactuality(event) {
-  if (!notAsserted(event) && !event.goldFactuality) return null;
+  const { factuality = "asserted" } = event;
+  if (factuality === "asserted" && !event.goldFactuality) return null;
   const gold = event.goldFactuality && element("span", "status spurious", `✗ ${event.goldFactuality} in the gold`);
-  return element("div", "factuality", notAsserted(event) ? NOT_ASSERTED[event.factuality] : "Asserted", gold);
+  return element("div", "factuality", notAsserted(event) ? NOT_ASSERTED[factuality] : `Factuality: ${factuality}`, gold);
 }
 
 const isShown = (mark) => mark.shown !== null;
