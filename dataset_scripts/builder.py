@@ -15,7 +15,7 @@ from modeling_lampeae import FEATURES, LampeaeError
 from modeling_lampeae.data.errors import writing
 from modeling_lampeae.data.output_files import staged
 from modeling_lampeae.formats import Source, read_gold
-from modeling_lampeae.formats.arrow import to_row
+from modeling_lampeae.formats.arrow_rows import to_row
 
 
 class RecordsBuilder(datasets.GeneratorBasedBuilder):

@@ -1,57 +1,23 @@
-"""Records as a `datasets.Dataset`: the published columns, and the files of a dataset's folder or Hub repository."""
+"""Records as a `datasets.Dataset`: its features, and the files of a dataset's folder or Hub repository."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from datasets import Dataset, Features, List, Value, load_dataset, load_dataset_builder
+from datasets import Dataset, Features, load_dataset, load_dataset_builder
 from huggingface_hub import snapshot_download
-from pyarrow import ArrowException, Table, concat_tables
+from pyarrow import ArrowException, Table, concat_tables, schema
 from pyarrow.parquet import ParquetWriter
 
 from ..data.errors import LampeaeError, fetching
-from ..data.records import FACTUALITY, OTHER_FIELDS, Record, check_records
+from ..data.records import Record, check_records
+from .arrow_rows import COLUMNS, arrow_type, to_row
 from .folders import has_card, is_about, listing, named_splits, report_unread
 
 _GROUP_ROWS = 256
-_STRING, _OFFSET = Value("string"), Value("int32")
-_SPAN = {"start": _OFFSET, "end": _OFFSET, "text": _STRING, "score": Value("float64"), OTHER_FIELDS: _STRING}
-_EVENT = {
-    "type": _STRING,
-    "trigger": _SPAN,
-    "arguments": List({"role": _STRING, **_SPAN}),
-    "factuality": _STRING,
-    "error": _STRING,
-    OTHER_FIELDS: _STRING,
-}
-FEATURES = Features(
-    {
-        **dict.fromkeys(("id", "doc_id", "language", "text"), _STRING),
-        "words": List(List(_OFFSET)),
-        "events": List(_EVENT),
-        "error": _STRING,
-        OTHER_FIELDS: _STRING,
-    }
-)
+FEATURES = Features.from_arrow_schema(schema(arrow_type(COLUMNS)))
 _SCHEMA = FEATURES.arrow_schema
-
-
-def to_row(value: Any, feature: Any = FEATURES) -> Any:
-    """Return a checked record with every column of `FEATURES`, and its other fields as JSON."""
-    if value is None or isinstance(feature, Value):
-        return value
-    if isinstance(feature, List):
-        return [to_row(item, feature.feature) for item in value]
-    # What failed may have any shape, so its fields travel as JSON too.
-    columns = feature.keys() & {"id", "error"} if value.get("error") is not None else feature.keys()
-    if value.get("factuality") not in (None, *FACTUALITY):
-        # This is a user's own field of that name.
-        columns = columns - {"factuality"}
-    others = {name: item for name, item in value.items() if name not in columns}
-    row = {name: to_row(value.get(name), inner) if name in columns else None for name, inner in feature.items()}
-    return {**row, OTHER_FIELDS: json.dumps(others, default=str) if others else None}
 
 
 def to_dataset(records: Iterable[Record]) -> Dataset:

@@ -1,20 +1,24 @@
 """The `event-argument-extraction` pipeline."""
 
 import os
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
+from torch.utils.data import Dataset
 from transformers import Pipeline
 
 from ..data.errors import LampeaeError, check_mode
 from ..data.mappings import read_mapping
-from ..data.records import from_marked_text
+from ..data.records import Record, from_marked_text
 from ..data.schema import Schema
 from ..hub.push import push
 from ..models.model import ExtractorModel
 from ..models.processor import ExtractorProcessor
+from .dataset_map import from_dataset, map_columns, wants_columns
 from .extraction import BATCH_SIZE, extract
 from .search import OPTIONS, Search, plan_search
+from .tables import from_table
 
 # So many sets of options are remembered, each with its prompts and the vectors of its types.
 _REMEMBERED = 8
@@ -64,7 +68,9 @@ class ArgumentExtractionPipeline(Pipeline):
         return self.processor.config.takes_schema
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
-        """Return a dict for a string or dict, a list for a list, and a lazy iterator for any other iterable.
+        """Return a dict for a string or dict, a list for a list or table, and a lazy iterator for any other iterable.
+
+        A row or batch from `Dataset.map`, or any dict of columns, gives a dict of columns.
 
         Args:
             inputs: records or texts; or with `event_type`, strings whose trigger stands between `<t>` and `</t>`.
@@ -72,21 +78,39 @@ class ArgumentExtractionPipeline(Pipeline):
             **options: `event_type`; `errors`, "raise" or "mark"; and for this call only `schema`, `types`, `spans`,
                 `threshold` and `trigger_threshold`.
         """
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        cached = from_dataset(inputs, caller)
+        if cached and isinstance(options.get("schema"), str | os.PathLike):
+            raise LampeaeError(
+                "map caches its results, and would not notice a change to the schema's file. Pass the schema as a "
+                "dict, or the file to load(schema=...)"
+            )
         given = self._sanitize_parameters(**options)[1]
         # The types that the pipeline was made with are those of its own schema.
         options = {**self._forward_params, **({"types": None} if "schema" in given else {}), **given}
         processor, find_triggers = self._search(options)
-        single = isinstance(inputs, str | Mapping)
-        if not single and not isinstance(inputs, Iterable):
-            raise LampeaeError(f"expected a string, a record or an iterable of them, not {type(inputs).__name__}")
-        records = [inputs] if single else inputs
         event_type = options.pop("event_type", None)
-        if event_type is not None:
-            records = (_from_string(item, event_type, processor.schema) for item in records)
-        if batch_size is None:
-            batch_size = self._batch_size or BATCH_SIZE
-        results = extract(self.model, processor, records, batch_size=batch_size, detector=find_triggers, **options)
-        return next(results) if single else list(results) if isinstance(inputs, list) else results
+        size = (self._batch_size or BATCH_SIZE) if batch_size is None else batch_size
+
+        def run(records: Iterable[Any]) -> Iterator[Record]:
+            if event_type is not None:
+                records = (_from_string(item, event_type, processor.schema) for item in records)
+            return extract(self.model, processor, records, batch_size=size, detector=find_triggers, **options)
+
+        if wants_columns(inputs, caller):
+            return map_columns(run, inputs, mark=options.get("errors") == "mark", typed=cached)
+        inputs = from_table(inputs)
+        if isinstance(inputs, str | Mapping):
+            return next(run([inputs]))
+        if isinstance(inputs, Dataset) and isinstance(inputs, Sized) and not isinstance(inputs, Iterable):
+            return run(map(inputs.__getitem__, range(len(inputs))))
+        if not isinstance(inputs, Iterable):
+            raise LampeaeError(f"expected a string, a record or an iterable of them, not {type(inputs).__name__}")
+        return list(run(inputs)) if isinstance(inputs, list) else run(inputs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # `map` finds cached results by a hash of the pickled pipeline, which earlier calls should not change.
+        return {**self.__dict__, "_searches": {}}
 
     def _search(self, options: dict[str, Any]) -> Search:
         """Take the options that say what to look for out of `options`, and return what carries them out."""
@@ -139,10 +163,13 @@ class ArgumentExtractionPipeline(Pipeline):
 
 
 def _from_string(item: Any, event_type: str, schema: Schema) -> Any:
-    if not isinstance(item, str):
+    record = {"text": item} if isinstance(item, str) else item
+    if not isinstance(record, Mapping) or record.get("events") is not None:
         raise LampeaeError("event_type goes with strings; a record names the type of each of its events")
+    if not isinstance(record.get("text"), str):
+        return record
     found = schema.find(event_type)
     try:
-        return from_marked_text(item, found.name if found else event_type)
+        return {**record, **from_marked_text(record["text"], found.name if found else event_type)}
     except LampeaeError as error:
         return error
