@@ -5,8 +5,7 @@ from typing import Any
 
 from ..data.records import NOT_IN_PASSAGE, Record, without_events
 from ..data.scores import kept_score, to_log_odds
-from ..evaluation.scoring import Scores, score
-from ..evaluation.scoring.verdicts import judged
+from ..evaluation.scoring import Scores, judged, score
 from ..inference.extraction import extract
 from .platt_scaling import MIN_EXAMPLES, fit_scores
 

@@ -10,7 +10,7 @@ import pytest
 from support import DIE, RECORDS, record, run_python, write_jsonl
 
 from modeling_lampeae import LampeaeError, analyze, compare, load, score
-from modeling_lampeae.evaluation.scoring.verdicts import judged
+from modeling_lampeae.evaluation.scoring import judged
 
 PROTOCOLS = ["strict", "paie", "textee", "overlap"]
 COUNTS = ("gold", "predicted", "correct")

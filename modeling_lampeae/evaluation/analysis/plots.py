@@ -4,7 +4,6 @@ import io
 import logging
 import warnings
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,28 +34,26 @@ def draw(report: Report, comparison: Report | None, format: str) -> bytes:
     from matplotlib.figure import Figure
 
     distances = {DISTANCES[name]: row for name, row in report["by_distance"].items()}
-    panels: list[tuple[str, Callable[[Any], None]]] = [
-        (f"F1 ({report['protocol']}), with 95% intervals", partial(_intervals, report["intervals"], "f1")),
-        ("Errors", partial(_errors, report["errors"])),
-        ("Arg-C by distance in words", partial(_breakdown, distances)),
-        ("Arg-C by role", partial(_breakdown, report["by_role"])),
-        ("Arg-C by type", partial(_breakdown, report["by_type"])),
-    ]
-    optional = (
+    possible: list[tuple[str, Callable[..., None], Report | None]] = [
+        (f"F1 ({report['protocol']}), with 95% intervals", _intervals, report["intervals"]),
+        ("Errors", _errors, report["errors"]),
+        ("Arg-C by distance in words", _breakdown, distances),
+        ("Arg-C by role", _breakdown, report["by_role"]),
+        ("Arg-C by type", _breakdown, report["by_type"]),
         ("Arg-C by threshold", _sweep, report.get("sweep")),
         ("Reliability", _reliability, report.get("calibration")),
         ("Mean gate by distance in words", _gate, report.get("gate_by_distance")),
         ("F1 less the other system's, with 95% intervals", _differences, comparison),
-    )
-    panels += [(title, partial(panel, part)) for title, panel, part in optional if part]
+    ]
+    panels = [(title, fill, part) for title, fill, part in possible if part is not None]
     rows, content = -(-len(panels) // _COLUMNS), io.BytesIO()
     with rc_context(_SETTINGS), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph")
         figure = Figure(figsize=(5.5 * _COLUMNS, 3.8 * rows), layout="constrained")
-        for index, (title, fill) in enumerate(panels, 1):
+        for index, (title, fill, part) in enumerate(panels, 1):
             axes = figure.add_subplot(rows, _COLUMNS, index, title=title)
             axes.spines[["top", "right"]].set_visible(False)
-            fill(axes)
+            fill(part, axes)
         figure.savefig(content, format=format, dpi=110)
     if format != "svg" and any(str(warning.message).startswith("Glyph") for warning in caught):
         logger.warning("The plot's font lacks characters of some names; an .svg plot keeps them")
@@ -91,7 +88,7 @@ def _gate(gates: Report, axes: Any) -> None:
     axes.set(xlim=(0, 1.2), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="gate (predicted arguments)")
 
 
-def _intervals(table: Report, field: str, axes: Any) -> None:
+def _intervals(table: Report, axes: Any, field: str = "f1") -> None:
     names = [name for name in METRICS if name in table]
     for place, row in enumerate(table[name] for name in names):
         axes.plot(100 * row[field], place, "o", color="C0")
@@ -104,7 +101,7 @@ def _intervals(table: Report, field: str, axes: Any) -> None:
 
 
 def _differences(comparison: Report, axes: Any) -> None:
-    _intervals(comparison, "difference", axes)
+    _intervals(comparison, axes, "difference")
     axes.axvline(0, color="grey", linestyle=":")
 
 

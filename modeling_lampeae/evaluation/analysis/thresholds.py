@@ -10,9 +10,8 @@ from ...data.errors import LampeaeError
 from ...data.records import NOT_IN_PASSAGE, Event, Record
 from ...data.scores import is_kept
 from ..scoring.alignment import whole_events
-from ..scoring.counts import Counts
 from ..scoring.items import items_of, number
-from ..scoring.protocols import PROTOCOLS
+from ..scoring.matching import Counts
 from ..scoring.record_counts import Evaluation
 
 logger = logging.getLogger(__name__)
@@ -59,7 +58,7 @@ def scores_are_usable(predictions: list[Record]) -> bool:
 
 def sweep(evaluation: Evaluation, candidates: list[Record], complete: bool) -> dict[str, Any]:
     """Return Arg-C at each threshold. Unless `complete`, nothing is known below the candidates' lowest score."""
-    rules, totals, lowest = PROTOCOLS[evaluation.protocol], [Counts()] * len(THRESHOLDS), 1.0
+    totals, lowest = [Counts()] * len(THRESHOLDS), 1.0
     for record, matching in zip(candidates, evaluation.matchings, strict=True):
         items = items_of(whole_events(record))
         lowest = min([lowest, *(item.score for item in items if item.score is not None)])
@@ -68,7 +67,7 @@ def sweep(evaluation: Evaluation, candidates: list[Record], complete: bool) -> d
         for index, threshold in enumerate(THRESHOLDS):
             items = [item for item in items if is_kept(item.score, threshold)]
             if len(items) not in known:
-                known[len(items)] = rules.match(items, matching.gold).counts
+                known[len(items)] = evaluation.rules.match(items, matching.gold).counts
             totals[index] += known[len(items)]
     rows = [{"threshold": t, **counts.to_dict()} for t, counts in zip(THRESHOLDS, totals, strict=True)]
     return {"lowest_score": lowest, "thresholds": rows[0 if complete else bisect_left(THRESHOLDS, lowest) :]}
@@ -78,9 +77,8 @@ def calibration(evaluation: Evaluation) -> dict[str, Any]:
     """Return the expected calibration error of the kept arguments, and its bins, which include their upper edges."""
     edges = [index / BINS for index in range(BINS + 1)]
     groups: list[list[tuple[float, bool]]] = [[] for _ in range(BINS)]
-    for matching in evaluation.matchings:
-        for score, right in matching.verdicts():
-            groups[bisect_left(edges, score, lo=1) - 1].append((score, right))
+    for score, right in evaluation.verdicts():
+        groups[bisect_left(edges, score, lo=1) - 1].append((score, right))
     bins = []
     for (low, high), group in zip(pairwise(edges), groups, strict=True):
         mean, accuracy = map(fmean, zip(*group, strict=True)) if group else (None, None)

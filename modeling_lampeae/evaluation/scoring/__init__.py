@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 
 from ...data.records import Record
-from .alignment import align, index_gold, pair_records
+from .alignment import align, index_gold
 from .record_counts import Evaluation, Scores
-
-__all__ = ["Scores", "pair_records", "score"]
 
 
 def score(
@@ -30,3 +28,9 @@ def score(
     """
     golds = index_gold(gold)
     return Evaluation(align(predicted, golds), golds.values(), protocol, heads, triggers).scores()
+
+
+def judged(predicted: Iterable[Record], gold: Iterable[Record]) -> list[tuple[float, bool]]:
+    """Return `Evaluation.verdicts` under the strict protocol."""
+    golds = index_gold(gold)
+    return Evaluation(align(predicted, golds), golds.values(), "strict", heads=False, triggers=False).verdicts()

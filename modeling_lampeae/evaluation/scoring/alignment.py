@@ -1,7 +1,7 @@
 """Checks both sides, and gives each gold record its prediction."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from ...data.errors import LampeaeError, at
 from ...data.records import Event, Record, check_gold, check_prediction, check_record, describe, labels_only_factuality
@@ -40,12 +40,6 @@ def align(predicted: Iterable[Record], golds: dict[str, Record], side: str = "pr
 def whole_events(prediction: Record) -> list[Event]:
     """Return a checked prediction's events, without those that failed."""
     return [event for event in prediction.get("events", ()) if "error" not in event]
-
-
-def pair_records(predicted: Iterable[Record], gold: Iterable[Record]) -> Iterator[tuple[list[Event], Record]]:
-    """Yield each gold record with the events that were predicted for it."""
-    golds = index_gold(gold)
-    yield from zip(map(whole_events, align(predicted, golds)), golds.values(), strict=True)
 
 
 def _by_id(records: Iterable[Record], side: str) -> dict[str, Record]:

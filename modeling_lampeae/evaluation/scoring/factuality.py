@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...data.errors import LampeaeError
 from ...data.records import FACTUALITY, Event, Record
-from .counts import Counts
+from .matching import Counts
 
 # The predicted and the gold factuality of one event. The prediction may lack it.
 Labels = tuple[str | None, str]

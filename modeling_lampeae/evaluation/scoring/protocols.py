@@ -9,10 +9,9 @@ from ...data.errors import LampeaeError
 from ...data.records import Event, offsets
 from ...data.schema import name_key
 from ...text.words import Span
-from .counts import Counts
 from .heads import HeadFinder
 from .items import Item
-from .matching import distinct, equal, grouped, overlapping
+from .matching import Counts, distinct, equal, grouped, overlapping
 
 Pairs = list[tuple[Item, Item]]
 
@@ -28,11 +27,6 @@ class Matching:
     @property
     def counts(self) -> Counts:
         return Counts(len(self.gold), len(self.predicted), len(self.pairs))
-
-    def verdicts(self) -> list[tuple[float, bool]]:
-        """Return the score of each predicted item that has one, and whether it is right."""
-        right = {item for item, _ in self.pairs}
-        return [(item.score, item in right) for item in self.predicted if item.score is not None]
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 from ...data.errors import LampeaeError
 from ...data.records import FACTUALITY, NOT_IN_PASSAGE, Event, Record, labels_only_factuality, problems
 from .alignment import whole_events
-from .counts import Counts
 from .factuality import Labels, class_counts, factuality_counts, labels_of
 from .heads import HeadFinder, can_parse
 from .items import items_of
+from .matching import Counts
 from .protocols import PROTOCOLS, Matching, check_protocol
 
 Scores = dict[str, dict[str, Any]]
@@ -30,21 +30,21 @@ class Evaluation:
         self, predictions: list[Record], gold: Iterable[Record], protocol: str, heads: bool, triggers: bool | None
     ) -> None:
         check_protocol(protocol)
-        self.gold, self.protocol = list(gold), protocol
-        rules, pairs = PROTOCOLS[protocol], list(zip(predictions, self.gold, strict=True))
+        self.gold, self.protocol, self.rules = list(gold), protocol, PROTOCOLS[protocol]
+        pairs = list(zip(predictions, self.gold, strict=True))
         events = [(whole_events(prediction), record["events"]) for prediction, record in pairs]
         self.counts: dict[str, list[Counts]] = {}
         self.matchings: list[Matching] = []
         self._not_in_passage: Counter[str] = Counter()
         self._labels: list[Labels] = []
         if not labels_only_factuality(self.gold):
-            self._count_arguments(events, heads and rules.heads is not None and can_parse(self.gold))
+            self._count_arguments(events, heads and self.rules.heads is not None and can_parse(self.gold))
         if any(_were_found(*pair) for pair in pairs) if triggers is None else triggers:
             for name in ("trig_i", "trig_c"):
-                self.counts[name] = [rules.trigger_counts(*sides, types=name == "trig_c") for sides in events]
+                self.counts[name] = [self.rules.trigger_counts(*sides, types=name == "trig_c") for sides in events]
         if all(any(event.get("factuality") for sides in events for event in sides[side]) for side in (0, 1)):
             for sides in events:
-                labels = labels_of(rules.pair_events(*sides))
+                labels = labels_of(self.rules.pair_events(*sides))
                 self._labels += labels
                 for name, counts in factuality_counts(labels).items():
                     self.counts.setdefault(name, []).append(counts)
@@ -52,19 +52,24 @@ class Evaluation:
             raise LampeaeError("nothing can be scored: the gold has no arguments and the predictions no factuality")
 
     def _count_arguments(self, events: list[tuple[list[Event], list[Event]]], heads: bool) -> None:
-        rules = PROTOCOLS[self.protocol]
         self.counts |= {name: [] for name in ("arg_i", "arg_c", "head_c") if heads or name != "head_c"}
         for (predicted, gold), record in zip(events, self.gold, strict=True):
             sides = items_of(predicted), items_of(gold)
-            matchings = {"arg_i": rules.match(*sides, roles=False), "arg_c": rules.match(*sides)}
+            matchings = {"arg_i": self.rules.match(*sides, roles=False), "arg_c": self.rules.match(*sides)}
             if heads:
-                matchings["head_c"] = rules.match_heads(*sides, HeadFinder(record))
+                matchings["head_c"] = self.rules.match_heads(*sides, HeadFinder(record))
             self.matchings.append(matchings["arg_c"])
             decoded_freely = any(event.get(NOT_IN_PASSAGE) is not None for event in predicted)
             for name, matching in matchings.items():
                 self.counts[name].append(matching.counts)
                 if decoded_freely:
                     self._not_in_passage[name] += sum(isinstance(item.place, str) for item in matching.predicted)
+
+    def verdicts(self) -> list[tuple[float, bool]]:
+        """Return each predicted argument's score, if any, and whether it is right. The highest duplicate wins."""
+        right = {item for matching in self.matchings for item, _ in matching.pairs}
+        predicted = (item for matching in self.matchings for item in matching.predicted)
+        return [(item.score, item in right) for item in predicted if item.score is not None]
 
     def scores(self) -> Scores:
         """Return what `score` returns."""
