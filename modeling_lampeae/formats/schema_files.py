@@ -10,8 +10,7 @@ from ..data.errors import at
 from ..data.mappings import read_mapping
 from ..data.records import Record
 from ..data.schema import Schema
-from .corpora.ontologies import from_kairos, is_kairos, is_rams, read_rams
-from .corpora.paie_prompts import read_prompts
+from .corpora.ontologies import from_kairos, is_kairos, is_rams, read_prompts, read_rams
 
 _DRAFT = """\
 # Each event type with its roles. In place of the list, a type may have:

@@ -13,7 +13,6 @@ from . import folders
 from .annotation import brat, label_studio
 from .file_names import FILE_FORMATS, TABLE_FORMATS, check_supported, format_of, split_name
 from .jsonl import json_values
-from .plain import text_record
 from .recognition import renamed, to_record
 from .streams import STDIN, open_seekable, open_text, shown
 from .tables.columns import Table
@@ -136,7 +135,7 @@ class Source:
                 yield from self._objects(json_values(stream))
             elif kind == "text":
                 text_id = text_id or (None if name == STDIN else split_name(os.path.basename(name))[0])
-                yield from text_record(stream, text_id, certain=bool(self.format))
+                yield stream.name, {"id": text_id, "text": stream.plain_text(certain=bool(self.format))}
             else:
                 yield from self._table(delimited_table(stream, self.text_column, tabs=kind == "tsv"))
 

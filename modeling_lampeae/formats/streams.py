@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -20,6 +21,11 @@ BOM = "\ufeff"
 _PIECE = 1 << 20
 _GZIP = b"\x1f\x8b"
 ENCODING_ADVICE = "save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
+# Records and tables are often saved as .txt, and would be read as one long text.
+_DISGUISED = {
+    "json": re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:'),
+    "csv": re.compile(r'(?i)\s*(?=.*[,;\t])([\w "]*[,;\t])*"?text"?([,;\t][\w"]*)*\r?\n'),
+}
 
 # A line's number, from 1, and its text with its line end.
 Line = tuple[int, str]
@@ -33,12 +39,9 @@ def shown(path: str) -> str:
 @contextmanager
 def open_bytes(path: str) -> Iterator[Any]:
     """Open a file or standard input, and unpack it if it is gzipped."""
-    with ExitStack() as stack:
-        file: Any = stack.enter_context(
-            open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN)
-        )
+    with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as file:
         try:
-            yield stack.enter_context(gzip.open(file)) if file.peek(2).startswith(_GZIP) else file
+            yield gzip.open(file) if file.peek(2).startswith(_GZIP) else file
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise LampeaeError(f"{shown(path)}: the gzip file is damaged or cut short ({error})") from None
 
@@ -90,6 +93,19 @@ class TextStream:
             if len(text.removeprefix(BOM)) > limit:
                 raise LampeaeError(too_long("the text", limit))
             return self.check(text)
+
+    def plain_text(self, certain: bool) -> str:
+        """Return the whole file as one text. Unless the user is `certain` of that, refuse what starts like records."""
+        text = self.read().removeprefix(BOM)
+        with at(self.name):
+            if not text.strip():
+                raise LampeaeError("the file is empty")
+            if "\0" in text.partition("\n")[0][:1000]:
+                raise LampeaeError(f"the file is not {self.encoding} text; {ENCODING_ADVICE}")
+            for kind, start in _DISGUISED.items():
+                if not certain and start.match(text[:1000]):
+                    raise LampeaeError(f"it starts like {kind.upper()}; pass --format {kind}, or else --format text")
+        return text
 
     def check(self, text: str) -> str:
         """Refuse a part of the file that held bytes which could not be decoded."""

@@ -8,11 +8,13 @@ from ..data.errors import LampeaeError
 from ..data.output_files import output_bytes, output_file
 from ..data.records import Record
 from .annotation import brat, label_studio
+from .annotation.standoff import showable
 from .corpora.tokenised import Tokenised
 from .file_names import TABLE_FORMATS, check_supported, format_of, split_name
 from .jsonl import to_line
 from .recognition import CORPUS_FORMATS
-from .tables.writing import LAYOUTS, Layout, sheet_rows, write_delimited
+from .tables.delimited import write_delimited
+from .tables.writing import LAYOUTS, Layout, sheet_rows
 
 # Formats that a program will expect to find in a file with their extension.
 _BY_EXTENSION = (*TABLE_FORMATS, "parquet")
@@ -92,11 +94,6 @@ def _parquet(tables: Iterable[Any], path: str | None, inputs: Sequence[str]) -> 
         write_parquet(tables, file)
 
 
-def _checked(record: Record) -> list[Record]:
-    brat.check(record)
-    return [record]
-
-
 def _brat(records: Iterable[Record], path: str | None, inputs: Sequence[str]) -> None:
     if path is None or path == "-":
         raise LampeaeError("brat is written as a folder: pass --output FOLDER")
@@ -104,8 +101,8 @@ def _brat(records: Iterable[Record], path: str | None, inputs: Sequence[str]) ->
     brat.write(records, path)
 
 
-def _corpus_lines(corpus: Any, record: Record) -> list[Any]:
-    return list(corpus.write(Tokenised.from_record(record)))
+def _corpus_writer(corpus: Any) -> Writer:
+    return Writer(_lines, lambda record: list(corpus.write(Tokenised.from_record(record))), holds_errors=False)
 
 
 WRITERS = {
@@ -113,10 +110,7 @@ WRITERS = {
     "json": Writer(_array),
     **{name: table_writer(name, "argument") for name in TABLE_FORMATS},
     "parquet": Writer(_parquet, _parquet_row),
-    "brat": Writer(_brat, _checked, holds_errors=False),
+    "brat": Writer(_brat, lambda record: [showable(record)], holds_errors=False),
     "label-studio": Writer(_array, lambda record: [label_studio.write(record)], holds_errors=False),
-    **{
-        name: Writer(_lines, partial(_corpus_lines, corpus), holds_errors=False)
-        for name, corpus in CORPUS_FORMATS.items()
-    },
+    **{name: _corpus_writer(corpus) for name, corpus in CORPUS_FORMATS.items()},
 }

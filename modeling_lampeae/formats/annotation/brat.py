@@ -14,16 +14,14 @@ from pathlib import Path
 from string import digits
 from typing import Any
 
-from ...data.errors import LampeaeError, at
+from ...data.errors import LampeaeError
 from ...data.output_files import staged
-from ...data.records import Record, describe
+from ...data.records import Record
 from ..jsonl import MAX_VALUE
 from ..streams import BOM, read_text
 from .brat_reading import Document, lines
 from .brat_writing import SHOWN, Collection, Names
-from .standoff import NO_EVENT, check, restore, unshown
-
-__all__ = ["check", "matches", "scan", "write"]
+from .standoff import NO_EVENT, restore, unshown
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +88,7 @@ def scan(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[tupl
 
 
 def write(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
-    """Write checked records, and the settings that brat needs for them, into a new or empty folder."""
+    """Write records that are `showable`, and the settings that brat needs for them, into a new or empty folder."""
     if os.path.exists(folder) and (not os.path.isdir(folder) or any(_walk(Path(folder)))):
         raise LampeaeError(f"{folder} is not an empty folder, and annotations are never overwritten; choose another")
     collection, stems, kept = Collection(), Names("text"), {}
@@ -99,9 +97,7 @@ def write(records: Iterable[Record], folder: str | os.PathLike[str]) -> None:
         def save(name: str, content: str) -> None:
             (scratch / name).write_bytes(content.encode(errors="backslashreplace"))
 
-        for position, record in enumerate(records):
-            with at(describe(record, position)):
-                check(record)
+        for record in records:
             stem = stems.new(record["id"])
             text, annotations = collection.files(record)
             save(f"{stem}.txt", text)

@@ -13,17 +13,7 @@ from ...data.errors import LampeaeError, at
 from ...data.records import FACTUALITY, Record, as_offset
 from ...data.schema import Schema, name_key, name_words
 from .regions import ARGUMENT, ENTITY, TRIGGER, Region, Relation, events_of
-from .standoff import (
-    ATTRIBUTES,
-    NOTE,
-    Counting,
-    Quote,
-    attributes_to_show,
-    check,
-    restore,
-    span_over,
-    unshown,
-)
+from .standoff import ATTRIBUTES, NOTE, Counting, Quote, attributes_to_show, restore, showable, span_over, unshown
 
 logger = logging.getLogger(__name__)
 
@@ -78,8 +68,7 @@ def read(task: dict[str, Any]) -> Record:
 
 def write(record: Record) -> dict[str, Any]:
     """Return a task to import. Its events are a prediction, so they count as labelled only once submitted."""
-    check(record)
-    data = {name: value for name, value in record.items() if name != "events"}
+    data = {name: value for name, value in showable(record).items() if name != "events"}
     if kept := unshown(record, (NOTE,)):
         data[KEPT] = kept
     if "events" not in record:

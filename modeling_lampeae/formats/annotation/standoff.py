@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from ...data.errors import LampeaeError
-from ...data.records import FACTUALITY, Event, Record, make_span, offsets, problems
+from ...data.records import FACTUALITY, Event, Record, make_span, offsets
 from ...text.words import Span
 
 # On a discontinuous span, whose start and end take in all of its parts: the offsets of each part.
@@ -144,10 +144,8 @@ def take_fields_from_attributes(event: Event) -> None:
         event.pop(ATTRIBUTES, None)
 
 
-def check(record: Record) -> None:
-    """Refuse a checked record that failed, or whose fragments or attributes are not what the tools can show."""
-    for problem in problems(record):
-        raise LampeaeError(problem)
+def showable(record: Record) -> Record:
+    """Return a checked record, unless its fragments or attributes are not what the tools can show."""
     for index, event in enumerate(record.get("events", ())):
         for part in (event, *event.get("arguments", ())):
             given = part.get(ATTRIBUTES) or {}
@@ -155,6 +153,7 @@ def check(record: Record) -> None:
                 raise LampeaeError(f"event {index}: {ATTRIBUTES!r} must map names to true, false or a string")
         if not all(_fragments_fit(span) for span in spans(event) if span.get(FRAGMENTS)):
             raise LampeaeError(f"event {index}: {FRAGMENTS!r} must be [start, end] pairs that run from start to end")
+    return record
 
 
 def unshown(record: Record, shown: Collection[str] = ()) -> dict[str, Any]:

@@ -13,6 +13,8 @@ logger = logging.getLogger(__name__)
 
 # The rows in which the header is looked for.
 HEADER_ROWS = 30
+# Excel holds 32,767 UTF-16 units in a cell, and a character can take two.
+MAX_CELL = 16_000
 
 # Each field, and the columns that may give it. The first that a table has is used.
 _OF_RECORD: dict[str, tuple[str, ...]] = {

@@ -1,14 +1,15 @@
-"""CSV and TSV: finding the header and the separator, and reading the rows."""
+"""CSV and TSV: finding the header and the separator, reading the rows, and writing them so that none is a formula."""
 
 import csv
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 from ...data.errors import LampeaeError, at
 from ...data.records import MAX_CHARACTERS
-from ..streams import Line, TextStream
+from ..streams import BOM, Line, TextStream
 from .columns import HEADER_ROWS, Table, find_header
 
 logger = logging.getLogger(__name__)
@@ -18,6 +19,9 @@ MAX_ROW = 4 * MAX_CHARACTERS
 _SEPARATORS = ",;\t|"
 # A table of one column has no separator, so its commas are text. No decoded line holds this character.
 _NO_SEPARATOR = "\udfff"
+# A text that already starts with apostrophes is guarded too, so that the guard can be taken off again.
+_FORMULA = re.compile(r"'*([\t\r\0]|\s*[-=+@\uff1d\uff0b\uff0d\uff20])")
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 def delimited_table(stream: TextStream, text_column: str | None, tabs: bool) -> Table:
@@ -51,6 +55,25 @@ def delimited_table(stream: TextStream, text_column: str | None, tabs: bool) -> 
     rows = _rows(stream.name, chain(head[index + 1 :], lines), dialect, len(header))
     filled = ((f"{stream.name}:{first}", checked(cells)) for first, cells in rows if "".join(cells).strip())
     return Table(f"{stream.name}:{number}", header, filled, has_title=index > 0)
+
+
+def write_delimited(rows: Iterable[list[Any]], stream: IO[str], separator: str) -> None:
+    """Write a header and rows as CSV or TSV."""
+    writer = csv.writer(stream, delimiter=separator)
+    for number, row in enumerate(rows):
+        # Without the mark, Excel reads UTF-8 as the system's code page.
+        stream.write("" if number else BOM)
+        writer.writerow(guarded(str(cell)) for cell in row)
+
+
+def guarded(cell: str) -> str:
+    """Put a `'` in front of a cell that a spreadsheet would run as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    """Undo `guarded`."""
+    return cell[1:] if cell.startswith("'") and guarded(cell[1:]) == cell else cell
 
 
 def _rows(name: str, lines: Iterator[Line], dialect: dict[str, Any], width: int) -> Iterator[tuple[int, list[str]]]:

@@ -8,8 +8,7 @@ from ...data.records import Event, Record, offsets
 from ...text.words import Span
 from ..annotation.standoff import trimmed
 from .argument_rows import Key, Row, cells_of, context_of, event_cells
-from .cells import MAX_CELL
-from .columns import KNOWN, column_key, free_name
+from .columns import KNOWN, MAX_CELL, column_key, free_name
 from .examples import CONTEXT, CONTINUED, ERROR, META, ROLE, START, UNLABELLED
 from .phrases import SEPARATORS, Phrases
 

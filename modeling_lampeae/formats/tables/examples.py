@@ -9,8 +9,8 @@ from typing import Any
 
 from ...data.errors import LampeaeError, at
 from ...data.records import EVENT_FIELDS, OTHER_FIELDS, RECORD_FIELDS, Event, Record, make_span
-from .cells import unguarded
 from .columns import Columns, Table, column_key, free_name, has_event
+from .delimited import unguarded
 from .phrases import Phrases
 
 logger = logging.getLogger(__name__)

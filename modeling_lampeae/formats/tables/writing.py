@@ -1,18 +1,15 @@
 """Records as a table with a row for each argument or event: a file for spreadsheets, or a DataFrame."""
 
-import csv
 import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...data.errors import LampeaeError, at, writing
 from ...data.records import Record, check_prediction, describe
 from ..jsonl import to_line
-from ..streams import BOM
 from .argument_rows import Key, Row, argument_header, argument_rows
-from .cells import MAX_CELL, guarded
-from .columns import free_name
+from .columns import MAX_CELL, free_name
 from .event_rows import event_header, event_rows
 
 if TYPE_CHECKING:
@@ -77,15 +74,6 @@ def sheet_rows(rows: Iterable[Row], layout: Layout) -> Iterator[list[Any]]:
         for line in waiting:
             cells = {tuple(key): cell for key, cell in json.loads(line)}
             yield [_part(cells.get(key, ""), start) for key, start in columns]
-
-
-def write_delimited(rows: Iterable[list[Any]], stream: IO[str], separator: str) -> None:
-    """Write the result of `sheet_rows` as CSV or TSV."""
-    writer = csv.writer(stream, delimiter=separator)
-    for number, row in enumerate(rows):
-        # Without the mark, Excel reads UTF-8 as the system's code page.
-        stream.write("" if number else BOM)
-        writer.writerow(guarded(str(cell)) for cell in row)
 
 
 def _cell(value: Any) -> str | float:

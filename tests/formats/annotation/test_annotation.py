@@ -9,6 +9,7 @@ from support import DIE, RECORDS, ROOT, awkward_text, from_jsonl, record, span, 
 from modeling_lampeae import LampeaeError, read
 from modeling_lampeae.data.records import FACTUALITY, check_record, check_records, make_span
 from modeling_lampeae.formats.annotation import brat, label_studio
+from modeling_lampeae.formats.annotation.standoff import showable
 
 TEXT = "😀 Rain.\nThe farmer sold red and green\napples."
 ANN = """\
@@ -275,8 +276,9 @@ def test_brat_is_never_overwritten_or_half_written(tmp_path):
     with pytest.raises(LampeaeError, match="never overwritten"):
         brat.write(RECORDS, folder_of(tmp_path / "old", x_ann="mine"))
     for fields in ({"attributes": ["Negation"]}, {"trigger": {**SALE["trigger"], "fragments": [[0, 1]]}}):
-        with pytest.raises(LampeaeError, match=r"record 'z': event 0: '\w+' must"):
-            brat.write([*RECORDS, {"id": "z", "text": TEXT, "events": [{**SALE, **fields}]}], tmp_path / "new")
+        records = [*RECORDS, {"id": "z", "text": TEXT, "events": [{**SALE, **fields}]}]
+        with pytest.raises(LampeaeError, match=r"event 0: '\w+' must"):
+            brat.write(map(showable, records), tmp_path / "new")
     assert [file.name for file in tmp_path.rglob("*") if file.is_file()] == ["x.ann"]
 
 
