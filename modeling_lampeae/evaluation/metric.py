@@ -10,17 +10,7 @@ import evaluate
 from .scoring import score
 
 _DESCRIPTION = "Scores of event arguments, triggers and factuality, micro-averaged."
-_INPUTS = """
-Args:
-    predictions: predicted records, from the lampeae pipeline or a dataset.
-    references: gold records. They are paired with the predictions by `id`.
-    protocol: "strict" (the default), "paie", "textee" or "overlap".
-    heads: whether to give Head-C, which needs spaCy's English parser.
-    triggers: whether to give `trig_i` and `trig_c` too. By default, unless the triggers are the gold's, as given.
-Returns:
-    For `arg_i`, `arg_c` and `head_c`: `precision`, `recall`, `f1`, `gold`, `predicted` and `correct`.
-    If both sides have factuality, also `not_asserted` and `factuality`.
-"""
+_INPUTS = f"`predictions` are predicted records, and `references` are the gold. {score.__doc__}"
 
 
 class ArgumentExtraction(evaluate.Metric):

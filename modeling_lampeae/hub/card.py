@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import yaml
 
+from ..data.output_files import staged
 from .interfaces import ModelConfig, TriggerConfig
 from .remote_code import MIN_TRANSFORMERS, TASK
 
@@ -42,14 +43,11 @@ def model_card(config: ModelConfig, name: str = ".", existing: str | None = None
 
 def write_card(config: ModelConfig, folder: str | os.PathLike[str], earlier: Path | None = None) -> None:
     """Write the card into `folder`, keeping what its owner added to the README there, or to that in `earlier`."""
-    old, scratch = Path(earlier or folder, "README.md"), Path(folder, "README.md.partial")
+    old = Path(earlier or folder, "README.md")
     # The owner's text keeps its bytes, whatever its encoding.
     existing = old.read_text("utf-8", "surrogateescape") if old.is_file() else None
-    try:
-        scratch.write_text(model_card(config, existing=existing), "utf-8", "surrogateescape")
-        scratch.replace(Path(folder, "README.md"))
-    finally:
-        scratch.unlink(missing_ok=True)
+    with staged(folder) as scratch:
+        (scratch / "README.md").write_text(model_card(config, existing=existing), "utf-8", "surrogateescape")
 
 
 def is_local(name: str | None) -> bool:

@@ -1,6 +1,7 @@
 """Finds a model's files, in a folder or through the Hub's cache."""
 
 import os
+import shutil
 import time
 from pathlib import Path
 from typing import Any
@@ -57,10 +58,14 @@ def local_folder(name: str | os.PathLike[str], revision: str | None, weights: bo
     return folder
 
 
-def model_files(folder: str) -> list[Path]:
-    """Return the files in `folder` that transformers needs."""
-    weights = next(filter(None, (list(Path(folder).glob(pattern)) for pattern in _WEIGHTS)), [])
-    return [*weights, *(file for pattern in _SETTINGS for file in Path(folder).glob(pattern))]
+def copy_model(source: tuple[str, str | None], target: Path) -> None:
+    """Copy the files that transformers needs from a folder or Hub id at a revision, as real files and not links."""
+    with fetching("the base model", source[0]):
+        folder = Path(local_folder(*source))
+    weights = next((pattern for pattern in _WEIGHTS if any(folder.glob(pattern))), _WEIGHTS[0])
+    target.mkdir(parents=True)
+    for file in (file for pattern in (weights, *_SETTINGS) for file in folder.glob(pattern)):
+        shutil.copyfile(file, target / file.name)
 
 
 def load_base(auto_class: Any, what: str, name: Any, revision: str | None = None, **options: Any) -> Any:

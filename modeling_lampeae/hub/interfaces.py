@@ -6,9 +6,8 @@ from ..data.schema import Schema
 
 
 class ModelConfig(Protocol):
-    """The part of `ExtractorConfig` that cards, pushes and `gather` read."""
+    """The part of `ExtractorConfig` that cards and pushes read."""
 
-    name_or_path: str
     backbone_name: str | None
     backbone_revision: str | None
     fine_tuned: bool
@@ -46,9 +45,6 @@ class PriorConfig(ModelConfig, Protocol):
     """What a config has too if it `uses_prior`."""
 
     prior_name: str | None
-
-    @property
-    def prior_source(self) -> tuple[str, str | None]: ...
 
 
 class TriggerConfig(ModelConfig, Protocol):

@@ -4,7 +4,6 @@ import logging
 import os
 import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import Any
@@ -50,8 +49,8 @@ def connected(address: str, workers: int | None) -> Iterator[None]:
             except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
                 advice = "" if address == LOCAL else ". Run this command on one of the cluster's nodes"
                 raise LampeaeError(f"cannot use Ray at {address!r}: {str(error).rstrip('.')}{advice}") from None
-            if threading.current_thread() is threading.main_thread():
-                signal.signal(signal.SIGTERM, on_termination)
+            # Ray has put its own handler in the place of ours.
+            signal.signal(signal.SIGTERM, on_termination)
             yield
         finally:
             ray.shutdown()

@@ -7,8 +7,7 @@ import torch
 
 from ..data.output_files import staged
 from ..hub.card import write_card
-from ..hub.download import GATHERED_PRIOR
-from ..hub.gather import copy_model
+from ..hub.download import GATHERED_PRIOR, copy_model
 from ..models.adapters import plain_copy
 from .dev_scores import fit_on_dev
 from .prior_distillation import distil
