@@ -41,7 +41,7 @@ def open_bytes(path: str) -> Iterator[Any]:
     """Open a file or standard input, and unpack it if it is gzipped."""
     with open(sys.stdin.fileno() if path == STDIN else path, "rb", closefd=path != STDIN) as file:
         try:
-            yield gzip.open(file) if file.peek(2).startswith(_GZIP) else file
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise LampeaeError(f"{shown(path)}: the gzip file is damaged or cut short ({error})") from None
 

@@ -86,9 +86,7 @@ def load(
     if exported:
         from .onnx.model import OnnxModel
 
-        extractor = OnnxModel.cached(
-            fingerprint(model, revision), processor, lambda: _load_model(model, revision, processor)
-        )
+        extractor = OnnxModel(fingerprint(model, revision), processor, lambda: _load_model(model, revision, processor))
         if batch_size is None:
             # Threads that have finished wait for a batch's last event.
             batch_size = BATCH_SIZE * torch.get_num_threads()

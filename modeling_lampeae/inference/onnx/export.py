@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -52,9 +52,9 @@ def export(model: Any, processor: Any, folder: Path) -> None:
         weights = list(graph.graph.initializers.values())
         _simplify(graph)
         with TemporaryDirectory(dir=folder) as scratch:
-            _check(_save(graph, Path(scratch, file.name)), "float32", rows, expected)
+            _save_checked(graph, Path(scratch, file.name), "float32", rows, expected)
         quantise(graph, seen)
-        _check(_save(graph, file), "int8", rows, expected)
+        _save_checked(graph, file, "int8", rows, expected)
         # The optimiser's rules keep hold of the last graph that they saw.
         for weight in (*weights, *graph.graph.initializers.values()):
             weight.const_value = None
@@ -90,12 +90,8 @@ def _simplify(graph: ir.Model) -> None:
         node.metadata_props.clear()
 
 
-def _save(graph: ir.Model, file: Path) -> Path:
+def _save_checked(graph: ir.Model, file: Path, precision: str, rows: list[Tensors], expected: list[Tensors]) -> None:
     ir.save(graph, file, external_data=f"{file.name}.data")
-    return file
-
-
-def _check(file: Path, precision: str, rows: list[Tensors], expected: list[Tensors]) -> None:
     options = session_options()
     if precision == "float32":
         # Either would hold another copy of the weights.
@@ -147,12 +143,8 @@ def _comparable(name: str, right: Tensors, got: Tensors) -> tuple[Tensor, Tensor
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Hide the exporter's notes on its own workings."""
-    loggers = {logger: logger.level for logger in map(logging.getLogger, ("torch.onnx", "onnxscript", "onnx_ir"))}
-    try:
-        for logger in loggers:
+    with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+        for logger in map(logging.getLogger, ("torch.onnx", "onnxscript", "onnx_ir")):
+            stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.ERROR)
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        for logger, level in loggers.items():
-            logger.setLevel(level)
+        yield

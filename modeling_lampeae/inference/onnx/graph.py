@@ -58,12 +58,8 @@ class Graph:
     def __call__(self, batch: Mapping[str, Tensor]) -> dict[str, Tensor]:
         arrays = [batch[name].numpy() for name in self._inputs]
         rows = [dict(zip(self._inputs, row, strict=True)) for row in zip(*arrays, strict=True)]
-        threads = min(len(rows), torch.get_num_threads())
-        if threads == 1:
-            results = list(map(self._run, rows))
-        else:
-            with ThreadPoolExecutor(threads) as pool:
-                results = list(pool.map(self._run, rows))
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            results = list(pool.map(self._run, rows))
         columns = zip(self._outputs, zip(*results, strict=True), strict=True)
         return {name: _padded(parts, _PADDING.get(name, 0)) for name, parts in columns}
 

@@ -10,27 +10,21 @@ from torch import Tensor, nn
 
 from ...data.errors import LampeaeError
 from ...models.lampeae.model import ArgumentExtractionOutput
-from . import cache as onnx_cache
+from . import cache
 from .graph import Graph
 
 
 class OnnxModel(nn.Module):
-    """LAMPEAE's `forward` and `trigger_outputs`, from the graphs in `folder`. It holds no torch weights."""
+    """LAMPEAE's `forward` and `trigger_outputs`, from a checkpoint's exported graphs. It holds no torch weights.
+
+    Only if the cache lacks the export is `load_model` called.
+    """
 
     device = torch.device("cpu")
     dtype = torch.int8
     input_modalities = "text"
 
-    def __init__(self, config: Any, folder: Path) -> None:
-        super().__init__()
-        self.config, self.folder = config, folder
-        self.graphs = {file.stem: Graph(file) for file in folder.glob("*.onnx")}
-        self.eval()
-
-    @classmethod
-    def cached(cls, fingerprint: str, processor: Any, load_model: Callable[[], Any]) -> "OnnxModel":
-        """Open a checkpoint's export. Only if the cache lacks it is `load_model` called, and its model exported."""
-
+    def __init__(self, fingerprint: str, processor: Any, load_model: Callable[[], Any]) -> None:
         def write(folder: Path) -> None:
             # The exporter is slow to import.
             from .export import export
@@ -39,9 +33,11 @@ class OnnxModel(nn.Module):
             # The traced graphs are cycles, which hold the torch weights.
             gc.collect()
 
-        folder = onnx_cache.entry(fingerprint, processor.config)
-        onnx_cache.fill(folder, write)
-        return cls(processor.config, folder)
+        super().__init__()
+        self.config, self.folder = processor.config, cache.entry(fingerprint, processor.config)
+        cache.fill(self.folder, write)
+        self.graphs = {file.stem: Graph(file) for file in self.folder.glob("*.onnx")}
+        self.eval()
 
     def forward(self, **batch: Tensor) -> ArgumentExtractionOutput:
         """Take the processor's batch. There is no loss, even with labels."""
