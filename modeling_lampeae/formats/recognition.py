@@ -1,5 +1,6 @@
 """Recognising the format of a JSON object, or a row like one, from its fields."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ..data.errors import LampeaeError, at
@@ -8,21 +9,24 @@ from .corpora import dygie, eeqa, fewfc, oneie, rams, wikievents_pt
 from .corpora.tokenised import Tokenised
 from .tables.columns import free_name
 
-# RAMS lines have every field that marks DyGIE++, so they are tried first.
+# The corpus formats that count tokens, which can be written too.
 CORPUS_FORMATS = {"rams": rams, "oneie": oneie, "dygie": dygie, "eeqa": eeqa}
-# The others count characters, not tokens. wikievents_pt has the field that marks OneIE.
-_READERS = {
-    "fewfc": fewfc,
-    "wikievents_pt": wikievents_pt,
-    **CORPUS_FORMATS,
-    "label-studio": label_studio,
-    "doccano": doccano,
+# Each format's test and reader, in the order tried: wikievents_pt has OneIE's field, and RAMS has those of DyGIE++.
+_READERS: dict[str, tuple[Callable[[Any], bool], Callable[[Any], Any]]] = {
+    "fewfc": ({"content", "events"}.issubset, fewfc.read),
+    "wikievents_pt": (wikievents_pt.matches, wikievents_pt.read),
+    "rams": ({"evt_triggers"}.issubset, rams.read),
+    "oneie": ({"event_mentions"}.issubset, oneie.read),
+    "dygie": ({"doc_key", "sentences"}.issubset, dygie.read),
+    "eeqa": ({"sentence", "event"}.issubset, eeqa.read),
+    "label-studio": (label_studio.matches, label_studio.read),
+    "doccano": (doccano.matches, doccano.read),
 }
 
 
 def is_structured(line: dict[str, Any]) -> bool:
     """Whether these are the fields of a record with events, or of another known format, and not of a flat table."""
-    return "events" in line or any(corpus.matches(line) for corpus in _READERS.values())
+    return "events" in line or any(matches(line) for matches, _ in _READERS.values())
 
 
 def to_record(line: Any, original_text: bool) -> Any:
@@ -31,11 +35,11 @@ def to_record(line: Any, original_text: bool) -> Any:
         raise LampeaeError(f"a record must be a JSON object, not a {type(line).__name__}")
     if "text" in line and "events" in line:
         return line
-    for name, corpus in _READERS.items():
-        if corpus.matches(line):
+    for name, (matches, read) in _READERS.items():
+        if matches(line):
             with at(f"read as {name}"):
                 try:
-                    found = corpus.read(line)
+                    found = read(line)
                     return found.to_record(original_text) if isinstance(found, Tokenised) else found
                 except KeyError as error:
                     raise LampeaeError(f"the field {error} is missing") from None

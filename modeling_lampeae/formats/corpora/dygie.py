@@ -6,10 +6,6 @@ from typing import Any
 from .tokenised import Tokenised, events_from_lists, events_to_lists
 
 
-def matches(line: dict[str, Any]) -> bool:
-    return "doc_key" in line and "sentences" in line
-
-
 def read(line: dict[str, Any]) -> Tokenised:
     listed = line.get("events")
     return Tokenised(

@@ -11,10 +11,6 @@ from .tokenised import Tokenised, events_from_lists, events_to_lists
 _ABSTRACT = re.compile(r"(\d+)_\d+")
 
 
-def matches(line: dict[str, Any]) -> bool:
-    return "sentence" in line and "event" in line
-
-
 def read(line: dict[str, Any]) -> Tokenised:
     abstract = _ABSTRACT.fullmatch(str(line.get("id")))
     return Tokenised(

@@ -6,10 +6,6 @@ from ...data.errors import LampeaeError
 from ...data.records import Event, Record
 
 
-def matches(line: dict[str, Any]) -> bool:
-    return "content" in line and "events" in line
-
-
 def read(line: dict[str, Any]) -> Record:
     events = [_event(event, index) for index, event in enumerate(line["events"])]
     return {"id": line.get("id"), "language": "zh", "text": line["content"], "events": events}

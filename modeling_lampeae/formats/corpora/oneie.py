@@ -7,10 +7,6 @@ from ...data.errors import LampeaeError
 from .tokenised import Mention, Tokenised
 
 
-def matches(line: dict[str, Any]) -> bool:
-    return "event_mentions" in line
-
-
 def entity_finder(line: dict[str, Any]) -> Callable[[dict[str, Any]], dict[str, Any]]:
     """Return a function from an argument to the entity that it names."""
     entities = {entity["id"]: entity for entity in line["entity_mentions"]}

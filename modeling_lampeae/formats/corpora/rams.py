@@ -10,10 +10,6 @@ from .tokenised import Mention, Tokenised
 _ROLE_PREFIX = re.compile(r"^evt\d+arg\d+")
 
 
-def matches(line: dict[str, Any]) -> bool:
-    return "evt_triggers" in line
-
-
 def read(line: dict[str, Any]) -> Tokenised:
     arguments: dict[tuple[int, ...], list[Mention]] = {(start, end): [] for start, end, _ in line["evt_triggers"]}
     for trigger, (start, end), role in line["gold_evt_links"]:

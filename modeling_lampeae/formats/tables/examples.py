@@ -47,16 +47,12 @@ class ExampleSheet:
         self._table, self._columns, self._gold = table, columns, gold
         self._clean = unguarded if table.has_guards else str
         self._names = {index: self._clean(table.header[index]).strip() for index in columns.others.values()}
-        self._ours = {
-            name: self._take(index)
-            for index, given in list(self._names.items())
-            for name in (ERROR, UNLABELLED, CONTEXT)
-            if column_key(given) == column_key(name)
-        }
-        by_name = {self._clean(name).strip(): index for index, name in enumerate(table.header)}
-        by_name = {column_key(name): index for name, index in by_name.items()} | by_name
-        self._continued = self._companions(CONTINUED, by_name)
-        self._starts = {owner: index for index, owner in self._companions(START, by_name, take=False).items()}
+        ours = {column_key(name): name for name in (ERROR, UNLABELLED, CONTEXT)}
+        self._ours = {ours[key]: index for index, name in self._names.items() if (key := column_key(name)) in ours}
+        self._continued = self._companions(CONTINUED)
+        for index in (*self._ours.values(), *self._continued):
+            del self._names[index]
+        self._starts = {owner: index for index, owner in self._companions(START).items()}
         self._roles: dict[int, str] = {}
         self._filled: Counter[int] = Counter()
         self._found: Counter[int] = Counter()
@@ -84,7 +80,7 @@ class ExampleSheet:
         self._starts = {role: index for role, index in self._starts.items() if role in self._roles}
         for index in self._starts.values():
             self._roles.pop(index, None)
-            self._take(index)
+            del self._names[index]
         others = [
             f"{name!r} ({self._found[index]} of {self._filled[index]})"
             for index, name in self._names.items()
@@ -197,19 +193,16 @@ class ExampleSheet:
             whole[owner] += whole[index]
         return whole
 
-    def _companions(self, pattern: re.Pattern[str], by_name: dict[str, int], take: bool = True) -> dict[int, int]:
+    def _companions(self, pattern: re.Pattern[str]) -> dict[int, int]:
         """Return each column whose name is another's with the ending in `pattern`, and that other column."""
+        by_name = {self._clean(name).strip(): index for index, name in enumerate(self._table.header)}
+        by_name = {column_key(name): index for name, index in by_name.items()} | by_name
         found = {}
-        for index, name in list(self._names.items()):
+        for index, name in self._names.items():
             match = pattern.fullmatch(name)
             if match and (owner := by_name.get(match[1], by_name.get(column_key(match[1])))) is not None:
-                found[self._take(index) if take else index] = owner
+                found[index] = owner
         return found
-
-    def _take(self, index: int) -> int:
-        """Take a column out of those that may be roles or other fields."""
-        del self._names[index]
-        return index
 
     def _cell(self, cells: list[str], name: str) -> str:
         return cells[self._ours[name]].strip() if name in self._ours else ""
