@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..data.records import NOT_IN_PASSAGE
-from ..evaluation.analysis.labels import DISTANCES, METRICS, printable
-from ..evaluation.analysis.report import Report
+from ..evaluation.analysis.report import DISTANCES, METRICS, Report, printable
 from ..evaluation.scoring import Scores
 
 _RATIOS, _COUNTS = ("precision", "recall", "f1"), ("gold", "predicted", "correct")

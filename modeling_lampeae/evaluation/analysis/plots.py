@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...data.errors import LampeaeError, require_extra
-from .labels import DISTANCES, METRICS, printable
-from .report import Report
+from .report import DISTANCES, METRICS, Report, printable
 
 logger = logging.getLogger(__name__)
 

@@ -1,17 +1,34 @@
-"""Puts the parts of an analysis, or of a comparison, together."""
+"""The report of an analysis or a comparison, and the names under which its parts are shown."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from ...data.errors import LampeaeError
-from ...data.records import Record, labels_only_factuality
+from ...data.records import NOT_IN_PASSAGE, Record, labels_only_factuality
 from ..scoring.alignment import align, index_gold
 from ..scoring.record_counts import Evaluation
-from .breakdowns import breakdowns, errors
+from .breakdowns import BANDS, breakdowns, errors
 from .thresholds import above, calibration, scores_are_usable, sweep
 
 Report = dict[str, Any]
 RESAMPLES = 2000
+# What tables and plots call a report's keys.
+METRICS = {
+    "arg_i": "Arg-I",
+    "arg_c": "Arg-C",
+    "head_c": "Head-C",
+    "trig_i": "Trig-I",
+    "trig_c": "Trig-C",
+    "not_asserted": "Not asserted",
+    "factuality": "Factuality",
+}
+DISTANCES = {
+    "short": f"d < {BANDS['medium']}",
+    "medium": f"{BANDS['medium']} <= d < {BANDS['long']}",
+    "long": f"d >= {BANDS['long']}",
+    NOT_IN_PASSAGE: "not in the passage",
+}
 
 
 def analyze(
@@ -111,3 +128,8 @@ def comparison(a: Evaluation, b: Evaluation, resamples: int, seed: int) -> Repor
 
     check_resampling(resamples, seed)
     return paired_test(a, b, resamples, seed)
+
+
+def printable(name: str) -> str:
+    """Escape what in a user's name could move a cursor, reorder a line or break an SVG."""
+    return re.sub(r"[^ -~]", lambda found: found[0] if found[0].isprintable() else ascii(found[0])[1:-1], name)
