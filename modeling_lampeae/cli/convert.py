@@ -12,7 +12,7 @@ from ..data.records import Record, problems
 from ..formats import CORPUS_FORMATS, check_entries
 from ..formats.file_names import TABLE_FORMATS
 from ..formats.tables.writing import LAYOUTS
-from ..formats.writers import WRITERS, output_format, table_writer
+from ..formats.writers import OUTPUT_FORMATS, output_format, writer_for
 from .common import Faults
 from .inputs import INPUT_HELP, add_input_options, source
 
@@ -37,10 +37,10 @@ def run(args: argparse.Namespace) -> int:
 def add_format_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
-        choices=WRITERS,
+        choices=OUTPUT_FORMATS,
         type=str.lower,
         metavar="FORMAT",
-        help=f"{', '.join(WRITERS)}; by default what the output's extension names, or else records (JSON Lines)",
+        help=f"{', '.join(OUTPUT_FORMATS)}; by default what the output's extension names, or else records (JSON Lines)",
     )
     parser.add_argument(
         "--rows",
@@ -68,24 +68,25 @@ def write_output(
         keep_failed: write marked records too, if the format has a place for their errors.
     """
     name = output_format(args.output, args.to)
-    writer, faults = table_writer(name, args.rows) if args.rows else WRITERS[name], Faults()
+    writer, faults = writer_for(name, LAYOUTS[args.rows or "argument"]), Faults()
     keep_failed &= writer.holds_errors
 
     def items() -> Iterator[Any]:
         written = 0
         for place, record in records:
             try:
-                found = writer.items(located(record, place)) if keep_failed or not problems(record) else None
+                found = list(writer.items(located(record, place))) if keep_failed or not problems(record) else []
             except LampeaeError as error:
                 record = {"id": record["id"], "error": str(error)}
-                found = writer.items(located(record, place)) if keep_failed else None
+                found = list(writer.items(located(record, place))) if keep_failed else []
             faults.note(place, record)
-            written += found is not None
-            yield from found or ()
+            written += len(found)
+            yield from found
         if not written:
             raise LampeaeError(f"no record could be written as {name}")
 
-    writer.save(items(), args.output, inputs)
+    with writer.opens(args.output, *inputs) as output:
+        writer.write(items(), output)
     if name in CORPUS_FORMATS:
         print(f"{name} keeps tokens and events; spacing, scores and other fields are left out", file=sys.stderr)
     return faults.status(KEPT if keep_failed else "they are left out")

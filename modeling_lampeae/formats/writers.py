@@ -1,8 +1,8 @@
 """The formats that records are written in, and which of them an output's name asks for."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from typing import IO, Any, NamedTuple
 
 from ..data.errors import LampeaeError
 from ..data.output_files import output_bytes, output_file
@@ -14,8 +14,9 @@ from .file_names import TABLE_FORMATS, check_supported, format_of, split_name
 from .jsonl import to_line
 from .recognition import CORPUS_FORMATS
 from .tables.delimited import write_delimited
-from .tables.writing import LAYOUTS, Layout, sheet_rows
+from .tables.writing import Layout, sheet_rows
 
+OUTPUT_FORMATS = ("records", "json", *TABLE_FORMATS, "parquet", "brat", "label-studio", *CORPUS_FORMATS)
 # Formats that a program will expect to find in a file with their extension.
 _BY_EXTENSION = (*TABLE_FORMATS, "parquet")
 
@@ -24,18 +25,20 @@ class Writer(NamedTuple):
     """How to write one format.
 
     Attributes:
-        save: takes the items, the output (None or "-" is standard output), and the files that it may not be.
-        items: turns a record into what `save` takes, or raises `LampeaeError` if the format cannot hold it.
+        write: takes the items, of which there is at least one, and what `opens` has opened.
+        items: turns a record into items, or raises `LampeaeError` if the format cannot hold it.
+        opens: takes the output (None or "-" is standard output), and the files that it may not be.
         holds_errors: whether the format has a place for a record that was marked as failed.
     """
 
-    save: Callable[[Iterable[Any], str | None, Sequence[str]], None]
-    items: Callable[[Record], list[Any]] = lambda record: [record]
+    write: Callable[[Iterable[Any], Any], None]
+    items: Callable[[Record], Iterable[Any]] = lambda record: [record]
+    opens: Callable[..., AbstractContextManager[Any]] = output_file
     holds_errors: bool = True
 
 
 def output_format(path: str | None, wanted: str | None) -> str:
-    """Return the name in `WRITERS` of the format that was asked for, or else that the extension names."""
+    """Return the format that was asked for, or else the one that the extension names."""
     path = path or "-"
     check_supported(path)
     named = format_of(path)
@@ -49,68 +52,41 @@ def output_format(path: str | None, wanted: str | None) -> str:
     return wanted or ("json" if extension == ".json" else "records")
 
 
-def _lines(items: Iterable[Any], path: str | None, inputs: Sequence[str]) -> None:
-    with output_file(path, *inputs) as stream:
-        stream.writelines(map(to_line, items))
-
-
-def _array(items: Iterable[Any], path: str | None, inputs: Sequence[str]) -> None:
-    with output_file(path, *inputs) as stream:
-        before = "[\n"
-        for item in items:
-            stream.write(before + to_line(item).rstrip())
-            before = ",\n"
-        stream.write("\n]\n" if before == ",\n" else "[]\n")
-
-
-def _table(name: str, layout: Layout, rows: Iterable[Any], path: str | None, inputs: Sequence[str]) -> None:
+def writer_for(name: str, layout: Layout) -> Writer:
+    """Return the writer of one of `OUTPUT_FORMATS`. Only tables have a `layout`."""
+    if name in ("records", "json"):
+        return Writer(_array if name == "json" else _lines)
+    if name in ("csv", "tsv"):
+        separator = "\t" if name == "tsv" else ","
+        return Writer(lambda rows, stream: write_delimited(sheet_rows(rows, layout), stream, separator), layout.rows)
     if name == "xlsx":
-        # openpyxl is slow to import.
+        # openpyxl and datasets are slow to import.
         from .tables.workbook import write_workbook
 
-        with output_bytes(path, *inputs) as file:
-            write_workbook(sheet_rows(rows, layout), file)
-    else:
-        with output_file(path, *inputs) as stream:
-            write_delimited(sheet_rows(rows, layout), stream, "\t" if name == "tsv" else ",")
+        return Writer(lambda rows, file: write_workbook(sheet_rows(rows, layout), file), layout.rows, output_bytes)
+    if name == "parquet":
+        from .arrow import to_table, write_parquet
+
+        return Writer(write_parquet, lambda record: [to_table(record)], output_bytes)
+    if name == "brat":
+        return Writer(brat.write, lambda record: [showable(record)], _brat_folder, holds_errors=False)
+    if name == "label-studio":
+        return Writer(_array, lambda record: [label_studio.write(record)], holds_errors=False)
+    return Writer(_lines, lambda record: CORPUS_FORMATS[name].write(Tokenised.from_record(record)), holds_errors=False)
 
 
-def table_writer(name: str, rows: str) -> Writer:
-    """Return the writer of one of `TABLE_FORMATS`, with a row for each "argument" or "event"."""
-    return Writer(partial(_table, name, LAYOUTS[rows]), LAYOUTS[rows].rows)
+def _lines(items: Iterable[Any], stream: IO[str]) -> None:
+    stream.writelines(map(to_line, items))
 
 
-def _parquet_row(record: Record) -> list[Any]:
-    # datasets is slow to import.
-    from .arrow import to_table
-
-    return [to_table(record)]
-
-
-def _parquet(tables: Iterable[Any], path: str | None, inputs: Sequence[str]) -> None:
-    from .arrow import write_parquet
-
-    with output_bytes(path, *inputs) as file:
-        write_parquet(tables, file)
+def _array(items: Iterable[Any], stream: IO[str]) -> None:
+    for position, item in enumerate(items):
+        stream.write((",\n" if position else "[\n") + to_line(item).rstrip())
+    stream.write("\n]\n")
 
 
-def _brat(records: Iterable[Record], path: str | None, inputs: Sequence[str]) -> None:
+def _brat_folder(path: str | None, *inputs: str) -> AbstractContextManager[str]:
+    """brat refuses a folder that holds anything, so no input can be written over."""
     if path is None or path == "-":
         raise LampeaeError("brat is written as a folder: pass --output FOLDER")
-    # It refuses a folder that holds anything, so no input can be written over.
-    brat.write(records, path)
-
-
-def _corpus_writer(corpus: Any) -> Writer:
-    return Writer(_lines, lambda record: list(corpus.write(Tokenised.from_record(record))), holds_errors=False)
-
-
-WRITERS = {
-    "records": Writer(_lines),
-    "json": Writer(_array),
-    **{name: table_writer(name, "argument") for name in TABLE_FORMATS},
-    "parquet": Writer(_parquet, _parquet_row),
-    "brat": Writer(_brat, lambda record: [showable(record)], holds_errors=False),
-    "label-studio": Writer(_array, lambda record: [label_studio.write(record)], holds_errors=False),
-    **{name: _corpus_writer(corpus) for name, corpus in CORPUS_FORMATS.items()},
-}
+    return nullcontext(path)
