@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import yaml
 
 from ..data.output_files import staged
-from .interfaces import ModelConfig, TriggerConfig
+from .interfaces import ModelConfig
 from .remote_code import MIN_TRANSFORMERS, TASK
 
 _BEGIN, _END = "<!-- lampeae: generated from here; edit outside -->", "<!-- lampeae: generated up to here -->"
@@ -171,10 +171,9 @@ def _limits(config: ModelConfig) -> list[str]:
         else "It knows only the types below, and finds at most the given number of arguments in each role.",
     ]
     if config.finds_triggers:
-        finder = cast(TriggerConfig, config)
-        known = f"the {len(finder.trigger_types or ())} types that its training data has"
+        known = f"the {len(config.trigger_types or ())} types that its training data has"
         types = "the types in the schema" if config.takes_schema else known
-        limits.append(f"It finds triggers of {types}, and keeps those that score above {finder.trigger_threshold}.")
+        limits.append(f"It finds triggers of {types}, and keeps those that score above {config.trigger_threshold}.")
     else:
         limits.append("It does not find triggers.")
     if not config.judges_factuality:

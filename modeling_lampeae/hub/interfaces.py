@@ -20,6 +20,10 @@ class ModelConfig(Protocol):
     max_span: int
     threshold: float
     calibration: list[float] | None
+    # Only a config that `uses_prior` has the first of these, and only one that `finds_triggers` the others.
+    prior_name: str | None
+    trigger_types: list[str] | None
+    trigger_threshold: float
 
     @property
     def title(self) -> str: ...
@@ -39,16 +43,3 @@ class ModelConfig(Protocol):
     def describe(self) -> dict[str, str]: ...
 
     def build_schema(self) -> Schema: ...
-
-
-class PriorConfig(ModelConfig, Protocol):
-    """What a config has too if it `uses_prior`."""
-
-    prior_name: str | None
-
-
-class TriggerConfig(ModelConfig, Protocol):
-    """What a config has too if it `finds_triggers`."""
-
-    trigger_types: list[str] | None
-    trigger_threshold: float

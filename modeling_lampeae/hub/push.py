@@ -5,19 +5,19 @@ import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from huggingface_hub import HfApi
 from huggingface_hub.errors import EntryNotFoundError
 
 from ..data.errors import LampeaeError
 from .card import is_local, model_card
-from .interfaces import ModelConfig, PriorConfig
+from .interfaces import ModelConfig
 
 
 def check_publishable(config: ModelConfig) -> None:
     """Refuse a model that nobody else could run."""
-    if config.uses_prior and is_local(cast(PriorConfig, config).prior_name):
+    if config.uses_prior and is_local(config.prior_name):
         raise LampeaeError(
             "this model's prior is a local folder, which others cannot load and whose path must not be published. "
             "Name the same LLM on the Hub, with `lampeae push --prior ID` or in config.prior_name"
