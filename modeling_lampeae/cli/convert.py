@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 from ..data.errors import LampeaeError
 from ..data.records import Record, problems
-from ..formats import CORPUS_FORMATS, check_entries
+from ..formats import check_entries
 from ..formats.file_names import TABLE_FORMATS
 from ..formats.tables.writing import LAYOUTS
-from ..formats.writers import OUTPUT_FORMATS, output_format, writer_for
+from ..formats.writers import CORPUS_FORMATS, OUTPUT_FORMATS, output_format, writer_for
 from .common import Faults
 from .inputs import INPUT_HELP, add_input_options, source
 

@@ -13,10 +13,9 @@ from ..data.records import (
     labels_only_factuality,
     problems,
 )
-from .recognition import CORPUS_FORMATS
 from .source import Entry, Source
 
-__all__ = ["CORPUS_FORMATS", "Entry", "Source", "check_entries", "read", "read_gold", "read_predictions"]
+__all__ = ["Entry", "Source", "check_entries", "read", "read_gold", "read_predictions"]
 
 _SHOWN_PROBLEMS = 20
 

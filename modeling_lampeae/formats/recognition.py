@@ -5,20 +5,18 @@ from typing import Any
 
 from ..data.errors import LampeaeError, at
 from .annotation import doccano, label_studio
-from .corpora import dygie, eeqa, fewfc, oneie, rams, wikievents_pt
+from .corpora import event_lists, fewfc, oneie, rams, wikievents_pt
 from .corpora.tokenised import Tokenised
 from .tables.columns import free_name
 
-# The corpus formats that count tokens, which can be written too.
-CORPUS_FORMATS = {"rams": rams, "oneie": oneie, "dygie": dygie, "eeqa": eeqa}
 # Each format's test and reader, in the order tried: wikievents_pt has OneIE's field, and RAMS has those of DyGIE++.
 _READERS: dict[str, tuple[Callable[[Any], bool], Callable[[Any], Any]]] = {
     "fewfc": ({"content", "events"}.issubset, fewfc.read),
     "wikievents_pt": (wikievents_pt.matches, wikievents_pt.read),
     "rams": ({"evt_triggers"}.issubset, rams.read),
     "oneie": ({"event_mentions"}.issubset, oneie.read),
-    "dygie": ({"doc_key", "sentences"}.issubset, dygie.read),
-    "eeqa": ({"sentence", "event"}.issubset, eeqa.read),
+    "dygie": ({"doc_key", "sentences"}.issubset, event_lists.read_dygie),
+    "eeqa": ({"sentence", "event"}.issubset, event_lists.read_eeqa),
     "label-studio": (label_studio.matches, label_studio.read),
     "doccano": (doccano.matches, doccano.read),
 }

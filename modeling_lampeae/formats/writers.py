@@ -9,13 +9,15 @@ from ..data.output_files import output_bytes, output_file
 from ..data.records import Record
 from .annotation import brat, label_studio
 from .annotation.standoff import showable
+from .corpora import oneie, rams
+from .corpora.event_lists import write_dygie, write_eeqa
 from .corpora.tokenised import Tokenised
 from .file_names import TABLE_FORMATS, check_supported, format_of, split_name
 from .jsonl import to_line
-from .recognition import CORPUS_FORMATS
 from .tables.delimited import write_delimited
 from .tables.writing import Layout, sheet_rows
 
+CORPUS_FORMATS = {"rams": rams.write, "oneie": oneie.write, "dygie": write_dygie, "eeqa": write_eeqa}
 OUTPUT_FORMATS = ("records", "json", *TABLE_FORMATS, "parquet", "brat", "label-studio", *CORPUS_FORMATS)
 # Formats that a program will expect to find in a file with their extension.
 _BY_EXTENSION = (*TABLE_FORMATS, "parquet")
@@ -72,7 +74,7 @@ def writer_for(name: str, layout: Layout) -> Writer:
         return Writer(brat.write, lambda record: [showable(record)], _brat_folder, holds_errors=False)
     if name == "label-studio":
         return Writer(_array, lambda record: [label_studio.write(record)], holds_errors=False)
-    return Writer(_lines, lambda record: CORPUS_FORMATS[name].write(Tokenised.from_record(record)), holds_errors=False)
+    return Writer(_lines, lambda record: CORPUS_FORMATS[name](Tokenised.from_record(record)), holds_errors=False)
 
 
 def _lines(items: Iterable[Any], stream: IO[str]) -> None:

@@ -50,11 +50,8 @@ def write(source: Tokenised) -> Iterator[dict[str, Any]]:
     name, events = source.fields["id"], source.events or []
 
     def span(mention: Mention) -> dict[str, Any]:
-        return {
-            "start": mention.start,
-            "end": mention.end,
-            "text": " ".join(source.tokens[mention.start : mention.end]),
-        }
+        start, end, _ = mention
+        return {"start": start, "end": end, "text": " ".join(source.tokens[start:end])}
 
     def entity(mention: Mention) -> str:
         return f"{name}-{mention.start}-{mention.end}"

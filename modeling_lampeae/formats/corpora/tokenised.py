@@ -94,24 +94,3 @@ class Tokenised:
             {name: record[name] for name in ("id", "doc_id", "language") if name in record},
             text,
         )
-
-
-def events_from_lists(events: list[Any], first_token: int = 0) -> list[tuple[Mention, list[Mention]]]:
-    """Read `[[index, type] or [start, end, type], [start, end, role], ...]` per event, with inclusive ends."""
-
-    def mention(item: list[Any]) -> Mention:
-        start, end, label = [item[0], *item[:2]] if len(item) < 3 or not isinstance(item[2], str) else item[:3]
-        return Mention(as_offset(start, "start") - first_token, as_offset(end, "end") - first_token + 1, label)
-
-    return [(mention(event[0]), [mention(item) for item in event[1:]]) for event in events]
-
-
-def events_to_lists(line: Tokenised) -> list[Any]:
-    """The reverse of `events_from_lists`. A trigger of one token takes the short form."""
-    return [
-        [
-            [t.start, t.label] if t.end - t.start == 1 else [t.start, t.end - 1, t.label],
-            *([a.start, a.end - 1, a.label] for a in arguments),
-        ]
-        for t, arguments in line.events or ()
-    ]
