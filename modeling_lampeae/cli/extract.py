@@ -101,7 +101,7 @@ def _extract(args: argparse.Namespace, chunks: Chunks) -> Results:
 
 
 def _write(args: argparse.Namespace, chunks: Chunks, inputs: list[str]) -> int:
-    """Write an output that cannot be resumed."""
+    """Write an output that cannot be resumed, or show the records on a terminal."""
     # While Ray runs, sys.stdout is standard error.
     stdout = sys.stdout
 
@@ -112,14 +112,10 @@ def _write(args: argparse.Namespace, chunks: Chunks, inputs: list[str]) -> int:
                 stdout.flush()
 
     with closing(placed()) as records:
-        if args.to is None and args.output in (None, "-") and stdout.isatty():
-            return _show(records)
-        return write_output(args, records, inputs, keep_failed=True)
-
-
-def _show(records: Iterator[tuple[str, Record]]) -> int:
-    faults, stdout = Faults(), sys.stdout
-    for place, record in records:
-        faults.note(place, record)
-        tqdm.write(render(record), file=stdout)
-    return faults.status("they are shown as not extracted")
+        if args.to is not None or args.output not in (None, "-") or not stdout.isatty():
+            return write_output(args, records, inputs, keep_failed=True)
+        faults = Faults()
+        for place, record in records:
+            faults.note(place, record)
+            tqdm.write(render(record), file=stdout)
+        return faults.status("they are shown as not extracted")

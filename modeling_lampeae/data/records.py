@@ -31,10 +31,13 @@ def check_record(raw: Any, position: int, *, mark: bool = False, keep_arguments:
     """Return a checked copy of `raw`, with a string id, and offsets and text on every span.
 
     Args:
+        raw: may be the error of a record that could not be read, which is then raised.
         position: the id of a record that has none.
         mark: give a bad event an `error` field instead of raising. A bad record always raises.
         keep_arguments: if false, drop earlier arguments and errors unread, as extraction does.
     """
+    if isinstance(raw, LampeaeError):
+        raise raw
     record = _fields(raw, "a record", RECORD_FIELDS)
     record = {"id": str(position), **record}
     for name in ("id", "doc_id", "language"):

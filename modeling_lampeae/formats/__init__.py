@@ -52,8 +52,6 @@ def check_entries(entries: Iterable[Entry], mark: bool) -> Iterator[tuple[str, R
     """Yield each entry's place and checked record."""
     for position, (place, raw) in enumerate(entries):
         try:
-            if isinstance(raw, Exception):
-                raise raw
             record = check_record(raw, position, mark=mark)
         except LampeaeError as error:
             if not mark:
@@ -90,7 +88,5 @@ def read_predictions(path: str | os.PathLike[str]) -> list[Record]:
     records = []
     for position, (place, raw) in enumerate(Source(path).scan()):
         with at(place):
-            if isinstance(raw, Exception):
-                raise raw
             records.append(check_prediction(raw, position))
     return records

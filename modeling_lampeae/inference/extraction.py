@@ -66,8 +66,6 @@ def extract(
 
 def _check(raw: Any, position: int) -> Record:
     """Return a checked copy, with its faults marked."""
-    if isinstance(raw, Exception):
-        return failed_record(None, position, raw)
     try:
         return check_record({"text": raw} if isinstance(raw, str) else raw, position, mark=True, keep_arguments=False)
     except LampeaeError as error:

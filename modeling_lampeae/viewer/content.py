@@ -53,8 +53,6 @@ def page_content(records: Any, gold: Any = None) -> dict[str, Any]:
 
 def check_shown(raw: Any, position: int) -> Record:
     """Check a record and mark its faults. An error that it came with is kept, since it names the first cause."""
-    if isinstance(raw, Exception):
-        return failed_record(None, position, raw)
     if _failed(raw):
         return failed_record(raw, position, raw["error"])
     try:

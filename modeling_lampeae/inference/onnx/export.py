@@ -104,13 +104,11 @@ def _save_checked(graph: ir.Model, file: Path, precision: str, rows: list[Tensor
         raise _refusal(f"ONNX Runtime cannot run this model's {precision} export", error) from error
     for name, share in errors(expected, found).items():
         if not share <= TOLERANCES[precision]:
-            raise LampeaeError(
-                f"the {precision} export of this model disagrees with torch: the error of {name} is {share:.2g} of its "
-                f"deviation, and {TOLERANCES[precision]} is allowed. Use the torch backend"
-            )
+            gap = f"the error of {name} is {share:.2g} of its deviation, and {TOLERANCES[precision]} is allowed"
+            raise _refusal(f"the {precision} export of this model disagrees with torch", gap)
 
 
-def _refusal(problem: str, cause: BaseException) -> LampeaeError:
+def _refusal(problem: str, cause: BaseException | str) -> LampeaeError:
     first_line = str(cause).strip().partition("\n")[0]
     return LampeaeError(f"{problem} ({first_line}). Use the torch backend")
 
