@@ -7,7 +7,7 @@ from functools import cache, partial
 from numbers import Integral
 from typing import Any
 
-from ..text.words import Span, split_words, word_boundaries
+from ..text.words import Span, occurrences, split_words, word_boundaries
 from .errors import LampeaeError, at
 
 Record = dict[str, Any]
@@ -293,11 +293,7 @@ def _check_span(span: dict[str, Any], text: str, boundaries: Boundaries) -> dict
 def _find(text: str, phrase: str, boundaries: Boundaries) -> Span:
     """Return the one place where `phrase` stands as whole words."""
     starts, ends = boundaries()
-    found, start = [], text.find(phrase)
-    while start >= 0:
-        if start in starts and start + len(phrase) in ends:
-            found.append((start, start + len(phrase)))
-        start = text.find(phrase, start + 1)
+    found = [(start, end) for start, end in occurrences(text, phrase) if start in starts and end in ends]
     if not found:
         raise LampeaeError(f"{_show(phrase)} is not a whole word of the text; give 'start' and 'end'")
     if len(found) > 1:

@@ -5,27 +5,22 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
-from typing import Any
+from contextlib import contextmanager, redirect_stdout
 from unittest.mock import patch
 
 from ..data.errors import LampeaeError
 
 LOCAL = "local"
 _LOOPBACK = ("localhost:", "127.", "[::1]:")
-
-
-def _environment(**further: str) -> AbstractContextManager[Any]:
-    # Without the second, a thread that outlives the run would start a Ray with the default settings.
-    off = dict.fromkeys(("RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_AUTO_CONNECT"), "0")
-    return patch.dict(os.environ, **off, **further)
+# Without the second, a thread that outlives the run would start a Ray with the default settings.
+_SWITCHED_OFF = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_AUTO_CONNECT": "0"}
 
 
 @contextmanager
 def private() -> Iterator[None]:
     """Have the Ray nodes that start inside listen on loopback only, and contact no other host."""
     # This is Ray's own mode for laptops. Otherwise it listens on the interface that leads to a public address.
-    with _environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"):
+    with patch.dict(os.environ, _SWITCHED_OFF, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"):
         from ray._private import node, ray_constants
 
         # Without a dashboard, the API server runs only for usage statistics. It queries the clouds' metadata addresses
@@ -38,7 +33,7 @@ def private() -> Iterator[None]:
 def connected(address: str, workers: int | None) -> Iterator[None]:
     """Be a driver of the cluster at `address`, or of a new one if that is `LOCAL`. Ray prints to standard error."""
     is_near = address == LOCAL or address.startswith(_LOOPBACK)
-    with private() if is_near else _environment(), redirect_stdout(sys.stderr):
+    with private() if is_near else patch.dict(os.environ, _SWITCHED_OFF), redirect_stdout(sys.stderr):
         import ray
 
         own = {"include_dashboard": False, "num_cpus": workers} if address == LOCAL else {}

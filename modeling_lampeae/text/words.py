@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
@@ -45,6 +45,14 @@ def word_boundaries(text: str) -> tuple[set[int], set[int]]:
 def has_clitics(word: str) -> bool:
     """Whether `word` is in a script that attaches particles, so that an argument may be a part of it."""
     return _HAS_CLITICS.match(word) is not None
+
+
+def occurrences(text: str, phrase: str) -> Iterator[Span]:
+    """Yield every place where `phrase` stands in `text`, overlapping ones included."""
+    start = text.find(phrase)
+    while start >= 0:
+        yield start, start + len(phrase)
+        start = text.find(phrase, start + 1)
 
 
 def covering(spans: Sequence[Span], start: int, end: int) -> range:

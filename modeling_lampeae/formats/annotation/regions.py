@@ -42,6 +42,9 @@ class Relation(NamedTuple):
     labels: list[str]
     both_ways: bool = False
 
+    def __str__(self) -> str:
+        return f"the relation from {self.source} to {self.target}"
+
 
 def events_of(regions: dict[Any, Region], relations: list[Relation], name: str, no_trigger: str) -> list[Event]:
     """Return one text's events, and warn of what belongs to none.
@@ -52,7 +55,7 @@ def events_of(regions: dict[Any, Region], relations: list[Relation], name: str, 
     """
     for relation in relations:
         if relation.source not in regions or relation.target not in regions:
-            raise LampeaeError(f"{_shown(relation)}: one of its ends is not a labelled region")
+            raise LampeaeError(f"{relation}: one of its ends is not a labelled region")
     if not any(region.kind == TRIGGER for region in regions.values()):
         _find_triggers(regions, relations)
     events: list[Event] = []
@@ -72,7 +75,7 @@ def events_of(regions: dict[Any, Region], relations: list[Relation], name: str, 
             continue
         used.update(relation[:2])
         for position in trigger.events:
-            with at(_shown(relation)):
+            with at(str(relation)):
                 events[position]["arguments"] += _arguments(relation, other)
     for region in (region for key, region in regions.items() if region.kind != TRIGGER and key not in used):
         if region.kind == ARGUMENT:
@@ -105,7 +108,3 @@ def _arguments(relation: Relation, region: Region) -> list[dict[str, Any]]:
         return [{"role": role, **region.span, EVENT: position} for role in roles for position in region.events]
     typed = {} if region.kind == ARGUMENT else {ENTITY_TYPE: region.labels[0]}
     return [{"role": role, **region.span, **typed, **deepcopy(region.marks)} for role in roles]
-
-
-def _shown(relation: Relation) -> str:
-    return f"the relation from {relation.source} to {relation.target}"

@@ -109,7 +109,8 @@ class Columns:
             self._find(field, keys)
         # Without a trigger, `type`, `start` and `end` are likely to be about something else.
         has = {field for field, keys in _OF_EVENT.items() if set(keys).intersection(self.keys)}
-        if "trigger" in has or "triggerstart" in self.keys or has >= {"type", "start", "end"}:
+        self.has_triggers = "trigger" in has or "triggerstart" in self.keys or has >= {"type", "start", "end"}
+        if self.has_triggers:
             for field, keys in _OF_EVENT.items():
                 self._find(field, keys)
             if "type" not in self.fields:
@@ -121,10 +122,6 @@ class Columns:
                 name = free_name(name.strip() or f"column_{index + 1}", taken)
                 taken.add(name)
                 self.others[name] = index
-
-    @property
-    def has_triggers(self) -> bool:
-        return "type" in self.fields
 
     def record(self, cells: Sequence[Any]) -> Record:
         """Return the unchecked record of a row."""

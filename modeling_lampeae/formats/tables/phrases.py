@@ -1,11 +1,11 @@
 """Finding in a text the phrases that a person has typed in a cell."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from ...data.errors import LampeaeError
-from ...text.words import Span, has_clitics, word_boundaries
+from ...text.words import Span, has_clitics, occurrences, word_boundaries
 
 SEPARATORS = (";", "|", "\n")
 _DASHES = ("-", "--", "\u2013", "\u2014")
@@ -50,7 +50,7 @@ class Phrases:
             return []
         if phrase not in self._found:
             loose = r"\s+".join("".join(_QUOTES.get(c) or re.escape(c) for c in word) for word in phrase.split())
-            self._found[phrase] = list(self._exact(phrase)) or [
+            self._found[phrase] = [span for span in occurrences(self.text, phrase) if self._is_whole(*span)] or [
                 match.span() for match in re.finditer(f"(?i){loose}", self.text) if self._is_whole(*match.span())
             ]
         return self._found[phrase]
@@ -74,13 +74,6 @@ class Phrases:
                 f"put the right one in a column named {column!r}"
             )
         return chosen[0]
-
-    def _exact(self, phrase: str) -> Iterator[Span]:
-        start = self.text.find(phrase) if phrase else -1
-        while start >= 0:
-            if self._is_whole(start, start + len(phrase)):
-                yield start, start + len(phrase)
-            start = self.text.find(phrase, start + 1)
 
     def _is_whole(self, start: int, end: int) -> bool:
         starts, ends = self._boundaries
