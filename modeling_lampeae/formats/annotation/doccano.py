@@ -1,12 +1,13 @@
 """doccano's JSONL export with relations. Each relation runs from a trigger to an argument, and its type is the role."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from ...data.errors import LampeaeError, at
 from ...data.records import Record, as_offset
 from ...text.words import word_boundaries
-from .regions import Region, Relation, events_of
+from .regions import ENTITY, Region, Relation, events_of
 from .standoff import NO_EVENT, Counting, Quote, span_over, trimmed
 
 _NO_TRIGGER = (
@@ -39,8 +40,10 @@ def read(line: dict[str, Any]) -> Record:
         regions[entity["id"]] = Region(None, [entity["label"]], span)
     relations = [Relation(item["from_id"], item["to_id"], [item["type"]]) for item in line["relations"]]
     marked = {key: region for key, region in regions.items() if region.labels != [NO_EVENT]}
-    has_none = len(marked) < len(regions) and not relations
-    events = [] if has_none else events_of(marked, relations, f"doccano text {line.get('id')}", _NO_TRIGGER)
+    if len(marked) < len(regions) and not relations:
+        # The text has no event, so none of its other regions is a trigger.
+        marked = {key: replace(region, kind=ENTITY) for key, region in marked.items()}
+    events = events_of(marked, relations, f"doccano text {line.get('id')}", _NO_TRIGGER)
     fields = {name: value for name, value in line.items() if name not in ("entities", "relations")}
     return {**fields, "text": counting.text, "events": events}
 

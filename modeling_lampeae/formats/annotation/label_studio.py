@@ -197,7 +197,7 @@ def _gist(reading: Record) -> list[Any]:
     """Return what two people must agree on, in no order."""
 
     def gist(label: str, span: dict[str, Any], part: dict[str, Any]) -> str:
-        return repr((label, span["start"], span["end"], sorted(part.get(ATTRIBUTES, {}).items())))
+        return repr((label, span["start"], span["end"], sorted(attributes_to_show(part).items())))
 
     return sorted(
         (gist(e["type"], e["trigger"], e), sorted(gist(a["role"], a, a) for a in e.get("arguments", ())))

@@ -312,6 +312,7 @@ def exported(*annotations, **fields):
 SOLD, FARMER = region("t", "trigger", "Sale", "sold"), region("a", "argument", "Seller", "farmer")
 RAIN = region("r", "trigger", "Cause", "Rain")
 RESULTS = [SOLD, FARMER, relation("t", "a")]
+NEGATED = {"id": "t", "from_name": "attributes", "type": "choices", "value": {"choices": ["factuality=negated"]}}
 SOLD_BY = record("7", TEXT, ("Sale", "sold", ("Seller", "farmer")))
 
 
@@ -363,6 +364,7 @@ def test_entities_attributes_and_events_as_arguments(caplog):
     ("task", "message"),
     [
         (exported(RESULTS, [SOLD]), "task 7: its 2 annotations differ"),
+        (exported(RESULTS, [*RESULTS, NEGATED]), "task 7: its 2 annotations differ"),
         (exported([{**SOLD, "from_name": "label"}]), "no region is a trigger"),
         (exported([SOLD, relation("t", "gone")]), "from t to gone: one of its ends"),
         (exported([SOLD, {**FARMER, "from_name": "entity"}, RESULTS[2]]), "no label to give 'farmer' a role"),
@@ -413,18 +415,19 @@ def test_a_minimal_export_is_refused_once(cli, tmp_path):
 
 
 @pytest.mark.parametrize("shift", [0, 1], ids=["code points", "UTF-16"])
-def test_doccano(tmp_path, shift):
+def test_doccano(tmp_path, shift, caplog):
     def entity(key, label, phrase):
         start = TEXT.index(phrase) + shift
         return {"id": key, "label": label, "start_offset": start, "end_offset": start + len(phrase)}
 
     marked = [entity(1, "Party", "farmer"), entity(2, "Sale", "sold")]
     link = {"id": 1, "from_id": 2, "to_id": 1, "type": "Seller"}
-    cases = [(marked, [link]), ([], []), ([entity(1, "No_event", "Rain")], []), (marked, [])]
+    cases = [(marked, [link]), ([], []), ([entity(3, "No_event", "Rain"), marked[0]], []), (marked, [])]
     lines = [{"text": TEXT, "entities": entities, "relations": relations} for entities, relations in cases]
     sale, unseen, none, unclear = read(write_jsonl(tmp_path / "a.jsonl", lines), errors="mark")
     assert sale["events"] == [{"type": "Sale", "trigger": span(TEXT, "sold"), "arguments": SALE["arguments"][:1]}]
     assert "events" not in unseen and none["events"] == [] and "no relation" in unclear["error"]
+    assert "left out, as tied to no trigger: Party 'farmer'" in caplog.text
 
 
 @pytest.mark.parametrize("tool", ["brat", "label-studio"])
