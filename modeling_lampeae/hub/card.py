@@ -144,8 +144,10 @@ def _training(config: ModelConfig) -> str:
         rows["Licence"] = f"`{config.license}`"
     if config.fine_tuned or config.started_from:
         start = "another lampeae model" if config.started_from is None else source_name(config.started_from)
-        terms = f"whose licence is `{config.license}`" if config.license else "which states no licence in its config"
-        notes.append(f"It was fine-tuned from {_BUNDLED.get(str(config.started_from), start)}, {terms}.")
+        terms = (
+            f"This model's licence is `{config.license}`" if config.license else "This model's config states no licence"
+        )
+        notes.append(f"It was fine-tuned from {_BUNDLED.get(str(config.started_from), start)}. {terms}.")
     if config.scripts:
         rows["Scripts of the training text"] = ", ".join(config.scripts)
     if facts:

@@ -57,7 +57,9 @@ def test_the_test_hub_refuses_a_dataset_type_with_spaces(config):
 def test_a_fine_tuned_model_names_its_start_and_licence(config, start, named, base):
     config.update({"fine_tuned": True, "started_from": start, "license": "cc-by-sa-4.0", "credits": ["A corpus"]})
     card = model_card(config)
-    assert re.search(f"fine-tuned from {named}.*whose licence is `cc-by-sa-4.0`", card) and "- A corpus\n" in card
+    assert (
+        re.search(f"fine-tuned from {named}.*This model's licence is `cc-by-sa-4.0`", card) and "- A corpus\n" in card
+    )
     assert (metadata(card)["license"], metadata(card).get("base_model")) == ("cc-by-sa-4.0", base)
 
 
