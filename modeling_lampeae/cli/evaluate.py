@@ -6,7 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..data.errors import LampeaeError, at
 from ..data.output_files import output_bytes
@@ -21,6 +21,9 @@ from ..formats import read_gold, read_predictions
 from .common import add_model_options, load_extractor, progress_bar
 from .inputs import add_input_options, source
 from .score_tables import analysis_tables, comparison_table, score_table
+
+if TYPE_CHECKING:
+    from ..inference.pipeline import ArgumentExtractionPipeline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -128,7 +131,7 @@ def _without_torch() -> Iterator[None]:
             del sys.modules["torch"]
 
 
-def _extract(extractor: Any, gold: list[Record], whole_job: bool) -> list[Record]:
+def _extract(extractor: "ArgumentExtractionPipeline", gold: list[Record], whole_job: bool) -> list[Record]:
     from ..training.limits import GoldSurvey
 
     processor, config = extractor.processor, extractor.model.config

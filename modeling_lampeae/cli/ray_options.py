@@ -4,12 +4,15 @@ import argparse
 import re
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..data.errors import require_extra
 from ..inference.chunks import Chunk
 from .common import load_extractor
 from .resume import Results, fingerprints
+
+if TYPE_CHECKING:
+    from ..inference.pipeline import ArgumentExtractionPipeline
 
 _ADDRESS = re.compile(r"local|auto|([\w.-]+|\[[\w:.]+\]):\d+")
 
@@ -54,5 +57,5 @@ def extract_on_ray(args: argparse.Namespace, chunks: Iterable[Chunk]) -> Results
         yield from extract_on_pool(chunks, partial(_load, options), models, args.workers, gpu=args.device == "cuda")
 
 
-def _load(options: dict[str, Any], **models: str | None) -> Any:
+def _load(options: dict[str, Any], **models: str | None) -> "ArgumentExtractionPipeline":
     return load_extractor(argparse.Namespace(**options | models))

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi
+from huggingface_hub import CommitInfo, HfApi
 from huggingface_hub.errors import EntryNotFoundError
+from transformers import PreTrainedModel, ProcessorMixin
 
 from ..data.errors import LampeaeError
 from .card import is_local, model_card
@@ -25,7 +26,7 @@ def check_publishable(config: ModelConfig) -> None:
 
 
 def push(
-    parts: Sequence[Any],
+    parts: Sequence[PreTrainedModel | ProcessorMixin],
     repo_id: str,
     *,
     card: str | None = None,
@@ -37,7 +38,7 @@ def push(
     commit_description: str | None = None,
     tags: Sequence[str] | None = None,
     max_shard_size: int | str = "50GB",
-) -> Any:
+) -> CommitInfo:
     """Publish a model, a processor or both in one commit, with a card. Arguments are those of `push_to_hub`.
 
     Args:
@@ -75,7 +76,7 @@ def push(
         )
 
 
-def push_saved(part: Any, folder: str | os.PathLike[str], options: dict[str, Any]) -> None:
+def push_saved(part: PreTrainedModel | ProcessorMixin, folder: str | os.PathLike[str], options: dict[str, Any]) -> None:
     """Publish for `save_pretrained(folder, push_to_hub=True, **options)`."""
     chosen = {name: options[name] for name in ("private", "token", "create_pr", "commit_message") if name in options}
     push([part], options.get("repo_id") or Path(folder).name, **chosen)

@@ -4,11 +4,14 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from queue import Empty, Queue
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..data.errors import LampeaeError
 from ..data.records import Record, failed_record
 from ..formats import Entry
+
+if TYPE_CHECKING:
+    from .pipeline import ArgumentExtractionPipeline
 
 # A chunk ends at the first of these. They depend on the input alone, so that one process, a resumed run and a pool of
 # workers form the same batches, and agree to the last digit.
@@ -56,7 +59,7 @@ class Chunks:
             yield chunk
 
 
-def extract_chunk(extractor: Any, chunk: Chunk, **options: Any) -> list[Record]:
+def extract_chunk(extractor: "ArgumentExtractionPipeline", chunk: Chunk, **options: Any) -> list[Record]:
     """Return the chunk's records, with their faults marked."""
     raws = [entry.raw for entry in chunk.entries]
     records = list(extractor(raws, errors="mark", **options))

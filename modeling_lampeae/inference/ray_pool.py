@@ -14,7 +14,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 import ray
@@ -24,6 +24,9 @@ from ..data.errors import LampeaeError
 from ..data.records import Record
 from .chunks import Chunk, extract_chunk
 
+if TYPE_CHECKING:
+    from .pipeline import ArgumentExtractionPipeline
+
 logger = logging.getLogger(__name__)
 
 _CHUNKS_PER_WORKER = 4
@@ -31,6 +34,8 @@ _BYTES_PER_WORKER = 2 << 30
 # A chunk that kills each worker that takes it, as by using up its memory, must stop the run in the end.
 _ATTEMPTS = 4
 _PIECE = 64 << 20
+
+Load = Callable[..., "ArgumentExtractionPipeline"]
 
 
 class Model(NamedTuple):
@@ -41,7 +46,7 @@ class Model(NamedTuple):
 
 
 def extract_on_pool(
-    chunks: Iterable[Chunk], load: Callable[..., Any], models: dict[str, Model], workers: int | None, gpu: bool
+    chunks: Iterable[Chunk], load: Load, models: dict[str, Model], workers: int | None, gpu: bool
 ) -> Iterator[tuple[Chunk, list[Record]]]:
     """Yield each chunk with its records. Ray must be running.
 
@@ -177,9 +182,9 @@ class _Outcome(NamedTuple):
 class Worker:
     """Loads the pipeline, and runs it on each chunk that it is given."""
 
-    def __init__(self, feed: Any, load: Callable[..., Any], models: dict[str, Model]) -> None:
+    def __init__(self, feed: Any, load: Load, models: dict[str, Model]) -> None:
         self.feed, self.load, self.models = feed, load, models
-        self.extractor: Any = None
+        self.extractor: ArgumentExtractionPipeline | None = None
         self.log = BufferingHandler(capacity=10_000)
         logging.getLogger("modeling_lampeae").addHandler(self.log)
 

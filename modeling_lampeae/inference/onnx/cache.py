@@ -8,12 +8,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 from huggingface_hub.constants import HF_HOME
 
 from ...data.errors import LampeaeError, writing
+from ...models.config import ExtractorConfig
 from ..hashing import file_hash
 from .graph import onnxruntime
 
@@ -28,7 +28,7 @@ _SOURCES = (Path(__file__).parents[2] / "models", Path(__file__).parents[2] / "t
 _CODE = [file_hash(file) for folder in _SOURCES for file in sorted(folder.rglob("*.py"))]
 
 
-def entry(fingerprint: str, config: Any) -> Path:
+def entry(fingerprint: str, config: ExtractorConfig) -> Path:
     """Return the folder for a checkpoint, as loaded with the settings in `config` by this code and these libraries."""
     parts = {
         "checkpoint": fingerprint,

@@ -14,7 +14,8 @@ from onnxscript.optimizer import optimize_ir
 from torch import Tensor, nn
 
 from ...data.errors import LampeaeError
-from ...models.model import MASKED, evaluating
+from ...models.model import MASKED, ExtractorModel, evaluating
+from ...models.processor import ExtractorProcessor
 from .graph import AXES, Graph, onnxruntime, session_options
 from .int8 import observing, quantise
 from .samples import CALIBRATION, CHECKS, sample_rows
@@ -29,7 +30,7 @@ _OPSET = 23
 class _Method(nn.Module):
     """One method of a model, with named outputs."""
 
-    def __init__(self, model: Any, name: str) -> None:
+    def __init__(self, model: ExtractorModel, name: str) -> None:
         super().__init__()
         self.model, self.name = model, name
 
@@ -38,7 +39,7 @@ class _Method(nn.Module):
         return {self.name: output} if isinstance(output, Tensor) else dict(output)
 
 
-def export(model: Any, processor: Any, folder: Path) -> None:
+def export(model: ExtractorModel, processor: ExtractorProcessor, folder: Path) -> None:
     """Write `forward.onnx` into `folder` and, if the model has a trigger head, `trigger_outputs.onnx`."""
     calibration, checks = sample_rows(processor, CALIBRATION), sample_rows(processor, CHECKS)
     for name, rows in checks.items():

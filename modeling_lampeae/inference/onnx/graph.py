@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -30,7 +29,7 @@ _PADDING = dict.fromkeys(("log_odds", "start_logits", "end_logits"), MASKED)
 _NO_GAIN = ["SkipLayerNormFusion", "DynamicQuantizeMatMulFusion"]
 
 
-def session_options() -> Any:
+def session_options() -> onnxruntime.SessionOptions:
     """Return the options of a session that computes on its caller's thread."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -48,7 +47,7 @@ class Graph:
     out each small matrix.
     """
 
-    def __init__(self, file: Path, options: Any = None) -> None:
+    def __init__(self, file: Path, options: onnxruntime.SessionOptions | None = None) -> None:
         self.session = onnxruntime.InferenceSession(
             file, options or session_options(), ["CPUExecutionProvider"], disabled_optimizers=_NO_GAIN
         )

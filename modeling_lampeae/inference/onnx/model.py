@@ -10,6 +10,8 @@ from torch import Tensor, nn
 
 from ...data.errors import LampeaeError
 from ...models.lampeae.model import ArgumentExtractionOutput
+from ...models.model import ExtractorModel
+from ...models.processor import ExtractorProcessor
 from . import cache
 from .graph import Graph
 
@@ -24,7 +26,9 @@ class OnnxModel(nn.Module):
     dtype = torch.int8
     input_modalities = "text"
 
-    def __init__(self, fingerprint: str, processor: Any, load_model: Callable[[], Any]) -> None:
+    def __init__(
+        self, fingerprint: str, processor: ExtractorProcessor, load_model: Callable[[], ExtractorModel]
+    ) -> None:
         def write(folder: Path) -> None:
             # The exporter is slow to import.
             from .export import export

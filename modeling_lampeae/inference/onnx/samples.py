@@ -7,6 +7,7 @@ from typing import Any
 from ...data.errors import LampeaeError
 from ...data.records import check_records, from_marked_text
 from ...models.lampeae.segments import segments
+from ...models.processor import ExtractorProcessor
 
 _WINDOW = 32
 CALIBRATION = (
@@ -41,7 +42,7 @@ CHECKS = (
 )
 
 
-def sample_rows(processor: Any, sentences: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
+def sample_rows(processor: ExtractorProcessor, sentences: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
     """Return, for each method that is exported, its inputs for the marked `sentences`, as batches of one row."""
     processor = copy.copy(processor)
     config = processor.config = copy.copy(processor.config)
