@@ -29,7 +29,7 @@ from .inputs import Inputs
 
 Results = Generator[tuple[Chunk, list[Record]], None, None]
 
-# These may change when a run is resumed. Every other option may not. Files are compared by content.
+# Only these options may change when a run is resumed. The input files are compared by their content.
 _FREE = {"files", "output", "to", "resume", "ray", "workers", "batch_size", "command", "run", "parser", "extra"}
 
 

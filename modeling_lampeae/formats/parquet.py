@@ -12,7 +12,7 @@ from .recognition import is_structured
 from .streams import open_seekable, shown
 from .tables.columns import Table
 
-# Few, since a row may be a whole book.
+# Batches are small, since one row may hold a whole book.
 _BATCH_ROWS = 32
 
 Rows = Iterator[tuple[str, Any]]

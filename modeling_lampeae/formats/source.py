@@ -102,7 +102,7 @@ class Source:
 
     @cached_property
     def _kind(self) -> str:
-        """The name of the method that reads it."""
+        """One of "file", "texts", "data", "brat" and "dataset". The method of that name, after a `_`, reads it."""
         name = self._name
         # With a format, the user asks for the texts of a brat folder and not for their annotations.
         if self.format is None and brat.matches(name):

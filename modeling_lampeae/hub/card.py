@@ -28,7 +28,7 @@ def model_card(config: ModelConfig, name: str = ".", existing: str | None = None
     """
     metadata, before, generated, after = _split((existing or "").removeprefix("\ufeff"))
     metadata = {key: value for key, value in metadata.items() if key not in ("model-index", "base_model")}
-    # A licence that we stated belongs to the earlier model. One that the owner chose stays.
+    # A licence that was generated for the earlier model is replaced. One that the owner wrote is kept.
     if not metadata.get("license") or f"| Licence | `{metadata['license']}` |" in generated:
         metadata["license"] = config.license
     if not metadata["license"]:

@@ -23,7 +23,7 @@ from ..formats.jsonl import to_line
 
 
 class _SavedChunk(NamedTuple):
-    """A line of the log. `faulty` counts from the start of the input, and `input_hash` is the journal's."""
+    """A line of the log. `faulty` is the total so far, and `input_hash` is that of `Journal` at the time."""
 
     entries: int
     entries_hash: str
@@ -70,7 +70,7 @@ class Journal:
                 raise
 
     def start(self, settings: dict[str, Any]) -> None:
-        """Begin an empty output, as private as the file that it will replace."""
+        """Begin an empty output, with the permissions of any file that it will replace."""
         self.partial.write_bytes(b"")
         if self.target.exists():
             self.partial.chmod(self.target.stat().st_mode | 0o600)

@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 _CHUNKS_PER_WORKER = 4
 _BYTES_PER_WORKER = 2 << 30
-# A chunk that kills each worker that takes it, as by using up its memory, must stop the run in the end.
+# The run stops once a chunk has killed this many workers, for example by using up their memory.
 _ATTEMPTS = 4
 _PIECE = 64 << 20
 

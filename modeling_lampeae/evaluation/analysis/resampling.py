@@ -34,7 +34,7 @@ def paired_test(a: Evaluation, b: Evaluation, resamples: int, seed: int) -> dict
         columns["low"], columns["high"] = np.percentile(differences, _PERCENTILES, axis=0)
         generator, swap = np.random.default_rng(seed), counts[:, ::-1] - counts
         moved = np.stack([np.tensordot(generator.integers(2, size=len(counts)), swap, 1) for _ in range(resamples)])
-        # A tie counts against the difference, also where rounding hides it.
+        # A tie counts as a difference at least as large. The margin allows for rounding errors.
         hits = (abs(_difference(totals + moved)) >= abs(columns["difference"]) - 1e-12).sum(0)
         columns["p_value"] = (hits + 1) / (resamples + 1)
     fields = ("a", "b", "difference", "low", "high", "p_value")

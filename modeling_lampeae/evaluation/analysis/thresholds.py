@@ -1,4 +1,4 @@
-"""What the scores are worth: Arg-C at each threshold, and how far a score is from the chance of being right."""
+"""The threshold sweep of Arg-C, and the calibration of the scores."""
 
 import logging
 from bisect import bisect_left

@@ -16,8 +16,8 @@ class Item:
     """One argument. No two items are equal, whatever they hold.
 
     Attributes:
-        owner: its event's type and trigger, and how many events up to that one have both.
-        role: as all of its spellings have it.
+        owner: its event's type and trigger, and the event's rank, from 1, among those that share both.
+        role: its role's `name_key`, which ignores case and separators.
         place: its offsets, or the text of a generated string that the passage lacks.
     """
 
@@ -30,7 +30,7 @@ class Item:
 
 
 def items_of(events: list[Event]) -> list[Item]:
-    """Return the arguments of checked events, the highest score first, so that it is the one that duplicates leave."""
+    """Return the arguments of checked events, highest score first, so that the best of any duplicates is kept."""
     seen: Counter[tuple[str, Span]] = Counter()
     items = []
     for event in events:

@@ -22,8 +22,8 @@ class Evaluation:
     """Matches checked predictions with the checked gold that they are aligned with. The settings are `score`'s.
 
     Attributes:
-        counts: for each metric, those of each record.
-        matchings: Arg-C's, of each record.
+        counts: each metric's counts on each record.
+        matchings: each record's matching for Arg-C.
     """
 
     def __init__(

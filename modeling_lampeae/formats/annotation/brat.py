@@ -29,7 +29,7 @@ CONF = "annotation.conf"
 # Written beside the documents, for what brat has no place for: ids, order, scores, other fields, names as spelt.
 KEPT = "lampeae-fields.json"
 _ROLE = re.compile(r"[\s,]([^\s,:?*+{]+)[^\s,:]*:")
-# PropBank's roles, in which the number is the name.
+# PropBank's roles, such as Arg0, in which the digit is part of the name and does not count repeats.
 _NUMBERED_ROLE = re.compile(r"(?i)a(rg)?\d")
 # BioNLP's shared tasks keep entities in .a1 and events in .a2.
 ANNOTATIONS = (".ann", ".a1", ".a2")

@@ -37,7 +37,7 @@ class Names:
     def new(self, original: str) -> str:
         """Return a name like `original` that has not been given before."""
         plain = "".join(c for c in unicodedata.normalize("NFKD", original) if not unicodedata.combining(c))
-        # visual.conf has one list for all kinds, in which what is left of two foreign names must not meet.
+        # visual.conf lists types and roles together, so a name that loses its letters is prefixed with its kind.
         plain = plain if plain.isascii() else f"{self._kind}_{plain}"
         base = re.sub(r"[^A-Za-z0-9_-]+", "_", plain).strip("_-")[:_MAX_NAME] or self._kind
         if _DEVICE.fullmatch(base) or (base[-1].isdigit() and not self._last_digit):

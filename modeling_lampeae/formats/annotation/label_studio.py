@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 KEPT = "lampeae"
 # Releases before 1.0 say "completions".
 _VERSIONS = ("annotations", "completions", "predictions")
-# By how a word in the name of a <Labels> starts. "event" is last, for the sake of "event_arguments".
+# A region's kind, by the start of a word in the name of its <Labels>. "event" is last, so "event_arguments" works.
 _KINDS = {"trigger": TRIGGER, "arg": ARGUMENT, "role": ARGUMENT, "entit": ENTITY, "event": TRIGGER}
 # With valueType="url", a task holds where its text is stored.
 _ADDRESS = re.compile(r"/data/(upload|local-files)/.*|(/[\w-]+/|[a-z][\w+-]*://)\S+")
@@ -194,7 +194,7 @@ def _attributes(result: dict[str, Any]) -> dict[str, Any]:
 
 
 def _gist(reading: Record) -> list[Any]:
-    """Return what two people must agree on, in no order."""
+    """Return the labels, offsets and attributes on which two annotations must agree, whatever their order."""
 
     def gist(label: str, span: dict[str, Any], part: dict[str, Any]) -> str:
         return repr((label, span["start"], span["end"], sorted(attributes_to_show(part).items())))

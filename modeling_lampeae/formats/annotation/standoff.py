@@ -26,7 +26,7 @@ UNLABELLED = "Arguments_unlabelled"
 NO_EVENT = "No_event"
 
 _SHOWN_BY_ALL = ("type", "trigger", "arguments", "role", "start", "end", "text", ATTRIBUTES)
-# What may have counted twice: a character beyond UTF-16's first plane, or a line end that has since lost its CR.
+# What a tool may have counted twice: a character of two UTF-16 units, or a line end that has since lost its CR.
 _WIDE = (re.compile("[\U00010000-\U0010ffff]"), re.compile("(?<!\r)\n"))
 
 

@@ -54,7 +54,7 @@ class Table(NamedTuple):
 
 
 def column_key(name: str) -> str:
-    """Return what is compared of a column's name."""
+    """Return a column's name without case and separators, for comparing."""
     return re.sub(r"[\s_.-]+", "", name).casefold()
 
 
@@ -78,7 +78,7 @@ def find_header(head: Sequence[Sequence[Sequence[str]]], text_column: str | None
         for way, cells in enumerate(ways):
             keys = [column_key(cell) for cell in cells if cell.strip()]
             known, widest = len(KNOWN.intersection(keys)), max(widest, len(keys))
-            # A title is narrower than its table. A row in which some cell says "text" is not.
+            # A header is wider than any title above it, unlike a later row that happens to say "text".
             if len(keys) > above or len(keys) == above == 1 or known > 1 or not index:
                 ranked.append(((column_key(text_column or "text") in keys, known, -index, len(keys)), index, way))
     return max(ranked, key=lambda entry: entry[0])[1:]

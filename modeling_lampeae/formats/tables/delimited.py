@@ -35,7 +35,7 @@ def delimited_table(stream: TextStream, text_column: str | None, tabs: bool) -> 
     (number, line), separator = head[index], _SEPARATORS[way]
     if len(splits[index][way]) == 1:
         separator = "\t" if tabs else _NO_SEPARATOR
-    # As in `id, text`. Elsewhere a space belongs to its cell.
+    # Spaces after a separator are skipped only if the header has them, as in `id, text`.
     dialect = {"delimiter": separator, "skipinitialspace": 0 < line.count(separator) == line.count(separator + " ")}
     with at(f"{stream.name}:{number}"):
         header = next(csv.reader([stream.check(line)], **dialect))  # type: ignore[arg-type]

@@ -134,7 +134,7 @@ class ExampleSheet:
             yield text.place, _record(text)
 
     def _continues(self, row: Record, cells: list[str]) -> bool:
-        """Whether a row has nothing but arguments from the text above, which must not be skipped as a total is."""
+        """Whether a row has only arguments, taken from the text above. Unlike a row of totals, it is not skipped."""
         is_bare = self._gold and not row["text"].strip() and not has_event(row)
         return is_bare and any(self._phrases.holds(cells[index]) for index in self._roles)
 

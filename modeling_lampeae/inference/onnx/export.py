@@ -23,7 +23,7 @@ from .samples import CALIBRATION, CHECKS, sample_rows
 Tensors = dict[str, Tensor]
 # The most that an output's root mean square error may be, as a share of its standard deviation.
 TOLERANCES = {"float32": 0.001, "int8": 0.2}
-# The first with attention as one operator.
+# The first opset that has attention as one operator.
 _OPSET = 23
 
 
@@ -87,7 +87,7 @@ def _simplify(graph: ir.Model) -> None:
         # Folding the transposes would copy every weight, and lose its name.
         optimize_ir(graph, should_fold=lambda node: False if node.op_type == "Transpose" else None)
     for node in graph.graph:
-        # Stack traces, with local paths.
+        # The metadata holds stack traces, which have local paths.
         node.metadata_props.clear()
 
 
@@ -95,12 +95,12 @@ def _save_checked(graph: ir.Model, file: Path, precision: str, rows: list[Tensor
     ir.save(graph, file, external_data=f"{file.name}.data")
     options = session_options()
     if precision == "float32":
-        # Either would hold another copy of the weights.
+        # Optimising and prepacking would each hold another copy of the weights in memory.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.add_session_config_entry("session.disable_prepacking", "1")
     try:
         found = list(map(Graph(file, options), rows))
-    # ONNX Runtime's errors have no base of their own.
+    # ONNX Runtime's errors have no common base class.
     except Exception as error:
         raise _refusal(f"ONNX Runtime cannot run this model's {precision} export", error) from error
     for name, share in errors(expected, found).items():
@@ -132,7 +132,7 @@ def _comparable(name: str, right: Tensors, got: Tensors) -> tuple[Tensor, Tensor
     if name != "spans":
         return right[name], got[name]
     if "start_logits" not in right:
-        # The free selector gives a span for every start, so their `log_odds` tell it all.
+        # The free selector gives a span for every start, so comparing their `log_odds` is enough.
         return right[name][..., 0].float(), got[name][..., 0].float()
     logits = torch.stack([right["start_logits"], right["end_logits"]], 2)
     ours, theirs = (logits.gather(-1, side[name][..., None]).sum(2) for side in (right, got))

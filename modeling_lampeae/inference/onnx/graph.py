@@ -25,7 +25,7 @@ AXES = {
     "slot_roles": "slots",
 }
 _PADDING = dict.fromkeys(("log_odds", "start_logits", "end_logits"), MASKED)
-# The first is several times slower than the two operators that it replaces. The second only hides the products.
+# The first is several times slower than what it replaces. The second is no faster, and hides the int8 products.
 _NO_GAIN = ["SkipLayerNormFusion", "DynamicQuantizeMatMulFusion"]
 
 
@@ -33,7 +33,7 @@ def session_options() -> onnxruntime.SessionOptions:
     """Return the options of a session that computes on its caller's thread."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    # It would keep a plan for every shape that it has met.
+    # The session would otherwise keep a memory plan for every shape that it has met.
     options.enable_mem_pattern = False
     options.log_severity_level = 3
     return options

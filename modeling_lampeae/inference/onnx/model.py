@@ -34,7 +34,7 @@ class OnnxModel(nn.Module):
             from .export import export
 
             export(load_model(), processor, folder)
-            # The traced graphs are cycles, which hold the torch weights.
+            # The traced graphs have reference cycles, which would keep the torch weights in memory.
             gc.collect()
 
         super().__init__()

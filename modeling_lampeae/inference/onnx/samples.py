@@ -46,7 +46,7 @@ def sample_rows(processor: ExtractorProcessor, sentences: Sequence[str]) -> dict
     """Return, for each method that is exported, its inputs for the marked `sentences`, as batches of one row."""
     processor = copy.copy(processor)
     config = processor.config = copy.copy(processor.config)
-    # One graph serves every window, so must not depend on the first. Nor are these a user's texts, to be warned about.
+    # The window is fixed, since one graph serves all windows. Without `scripts`, the samples cause no warning.
     config.window, config.scripts = min(_WINDOW, config.widest_window), None
     types = processor.schema.types
     if not types:
