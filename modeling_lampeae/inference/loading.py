@@ -83,6 +83,7 @@ def load(
     if backend == "onnx" and not exported and triggers is None:
         raise LampeaeError(f"{processor.config.title} has no ONNX backend; use the torch backend")
     finder = None if triggers is None else load(triggers, backend=backend, device=device, dtype=dtype, **own)
+    extractor: Any  # An OnnxModel stands in for the torch model without being its subclass.
     if exported:
         from .onnx.model import OnnxModel
 

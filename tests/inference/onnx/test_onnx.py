@@ -213,7 +213,7 @@ def test_xgear_is_refused_but_its_triggers_are_not(fast, trained, build, tmp_pat
     with pytest.raises(LampeaeError, match="X-Gear has no ONNX backend"):
         load(folder, backend="onnx")
     both = load(folder, backend="onnx", triggers=trained)
-    assert both.detector.model.folder == fast.model.folder
+    assert both.triggers.model.folder == fast.model.folder
     assert [e["trigger"] for e in both(TEXTS[0])["events"]] == [e["trigger"] for e in fast(TEXTS[0])["events"]] != []
 
 
