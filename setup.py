@@ -31,13 +31,14 @@ EXTRAS["all"] = sorted({requirement for extra in EXTRAS.values() for requirement
 setup(
     name="lampeae",
     version=VERSION,
-    description="Event argument extraction on Hugging Face",
+    description="Event extraction for any schema, on Hugging Face",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
-    license="Apache-2.0",
+    # The code, and the weights in modeling_lampeae/pretrained/general.
+    license="Apache-2.0 AND CC-BY-SA-4.0",
     python_requires=">=3.11",
     packages=find_packages(include=["modeling_lampeae", "modeling_lampeae.*"]),
-    package_data={"modeling_lampeae": ["py.typed", "pretrained/*", "viewer/assets/*"]},
+    package_data={"modeling_lampeae": ["py.typed", "pretrained/*/*", "viewer/assets/*"]},
     entry_points={"console_scripts": ["lampeae = modeling_lampeae.cli:main"]},
     install_requires=[
         "accelerate>=1.16",

@@ -35,7 +35,7 @@ def test_an_installed_copy_extracts(repository, tmp_path, route):
     where = run_python("-c", "import modeling_lampeae as m; print(m.__file__)", cwd=tmp_path, PYTHONPATH=site).stdout
     assert where.startswith(str(site))
     (record,) = from_jsonl(run_python(site / "bin/lampeae", *EXTRACT, cwd=tmp_path, PYTHONPATH=site).stdout)
-    assert ("Victim", "civilians") in [(a["role"], a["text"]) for a in record["events"][0]["arguments"]]
+    assert ("Victim", "five civilians") in [(a["role"], a["text"]) for a in record["events"][0]["arguments"]]
 
 
 @pytest.mark.skipif(not (ROOT / ".venv/.installed").exists(), reason="make has not set up .venv")

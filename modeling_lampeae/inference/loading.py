@@ -16,15 +16,18 @@ from ..formats.schema_files import read_schema
 from ..hub.download import local_folder
 from ..hub.remote_code import TASK
 from ..models.config import FORMAT_VERSION
+from ..models.model import ExtractorModel
+from ..models.processor import ExtractorProcessor
+from .call_options import check_schema, check_spans
 from .extraction import BATCH_SIZE
 from .hashing import file_hash
 from .precision import compute_in, default_dtype, parse_dtype
 from .registry import ARCHITECTURES, ArgumentExtractionPipeline
-from .search import check_schema, check_spans
 
 logger = logging.getLogger(__name__)
 
-BUNDLED = Path(__file__).parents[1] / "pretrained"
+_PRETRAINED = Path(__file__).parents[1] / "pretrained"
+BUNDLED = {"bundled": _PRETRAINED / "general", "wikievents": _PRETRAINED / "wikievents"}
 ADJUSTABLE = {name for classes in ARCHITECTURES.values() for name in classes.config.adjustable}
 BACKENDS = ("torch", "onnx")
 _DEFINING = ("config.json", "adapter_config.json", "tokenizer.json", "*model*.safetensors", "pytorch_model*.bin")
@@ -46,7 +49,7 @@ def load(
     """Return the `event-argument-extraction` pipeline for a model. No code from the checkpoint is run.
 
     Args:
-        model: a folder or a Hub id. By default the bundled model, which "bundled" also names.
+        model: a folder, a Hub id, or "wikievents". By default the bundled model, which "bundled" also names.
         backend: "torch", or "onnx" for int8 on the CPU. X-Gear always runs in torch; its `triggers` model need not.
         device: by default a GPU if there is one.
         dtype: what torch multiplies in. By default float32 on a CPU, and half precision on a GPU.
@@ -74,6 +77,10 @@ def load(
         device = "cpu"
     own = {name: settings.pop(name) for name in ["trigger_threshold"] if triggers is not None and name in settings}
     processor = load_processor(model, revision, **settings)
+    if "prior" in settings and processor.config.takes_schema and not processor.config.uses_prior:
+        raise LampeaeError(
+            'this model has no prior. The paper\'s form has one: load("wikievents"), or --model wikievents'
+        )
     if "spans" in settings:
         check_spans(settings["spans"], processor.config)
     if schema is not None:
@@ -115,13 +122,17 @@ def _check_onnx(device: str | int | torch.device | None, dtype: str | torch.dtyp
     require_extra("onnx", "the ONNX backend", "onnx", "onnxruntime", "onnxscript")
 
 
-def load_parts(model: str | os.PathLike[str] | None, revision: str | None = None, **settings: Any) -> tuple[Any, Any]:
+def load_parts(
+    model: str | os.PathLike[str] | None, revision: str | None = None, **settings: Any
+) -> tuple[ExtractorModel, ExtractorProcessor]:
     """Return a checkpoint's model and processor, with `settings` changed in their config."""
     processor = load_processor(model, revision, **settings)
     return _load_model(model, revision, processor), processor
 
 
-def _load_model(model: str | os.PathLike[str] | None, revision: str | None, processor: Any) -> Any:
+def _load_model(
+    model: str | os.PathLike[str] | None, revision: str | None, processor: ExtractorProcessor
+) -> ExtractorModel:
     name, config = _name(model), processor.config
     with fetching("the model", name):
         folder = local_folder(name, revision)
@@ -137,7 +148,9 @@ def _load_model(model: str | os.PathLike[str] | None, revision: str | None, proc
     return loaded
 
 
-def load_processor(model: str | os.PathLike[str] | None, revision: str | None = None, **settings: Any) -> Any:
+def load_processor(
+    model: str | os.PathLike[str] | None, revision: str | None = None, **settings: Any
+) -> ExtractorProcessor:
     """Return a checkpoint's processor alone, without reading any weights."""
     name = _name(model)
     with fetching("the model", name):
@@ -179,7 +192,11 @@ def own_card(model: str | os.PathLike[str] | None) -> str | None:
 
 
 def _name(model: str | os.PathLike[str] | None) -> str:
-    return os.path.expanduser(BUNDLED if model is None or model == "bundled" else model)
+    if model is None:
+        return str(BUNDLED["bundled"])
+    # A user's own model in a folder called wikievents comes first.
+    own = model != "bundled" and Path(model, "config.json").is_file()
+    return os.path.expanduser(model if own else BUNDLED.get(model if isinstance(model, str) else "", model))
 
 
 def _is_adapter(name: str) -> bool:

@@ -15,9 +15,9 @@ from ..data.schema import Schema
 from ..hub.push import push
 from ..models.model import ExtractorModel
 from ..models.processor import ExtractorProcessor
+from .call_options import OPTIONS, Search, plan_search
 from .dataset_map import from_dataset, map_columns, wants_columns
 from .extraction import BATCH_SIZE, extract
-from .search import OPTIONS, Search, plan_search
 from .tables import from_table
 
 # So many sets of options are remembered, each with its prompts and the vectors of its types.

@@ -1,6 +1,6 @@
 """The architectures, registered with transformers' Auto classes so that they need no remote code."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
@@ -8,9 +8,12 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from ..data.errors import LampeaeError
 from ..data.schema import name_key
 from ..hub.remote_code import TASK
+from ..models.config import ExtractorConfig
 from ..models.lampeae.config import LampeaeConfig
 from ..models.lampeae.model import LampeaeForArgumentExtraction
 from ..models.lampeae.processor import LampeaeProcessor
+from ..models.model import ExtractorModel
+from ..models.processor import ExtractorProcessor
 from ..models.xgear.config import XGearConfig
 from ..models.xgear.model import XGearForArgumentExtraction
 from ..models.xgear.processor import XGearProcessor
@@ -18,9 +21,9 @@ from .pipeline import ArgumentExtractionPipeline
 
 
 class Architecture(NamedTuple):
-    config: Any
-    model: Any
-    processor: Any
+    config: type[ExtractorConfig]
+    model: type[ExtractorModel]
+    processor: type[ExtractorProcessor]
 
 
 ARCHITECTURES = {

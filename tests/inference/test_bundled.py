@@ -1,97 +1,73 @@
-"""The shipped model, with its real base models."""
+"""The bundled model, with its real backbone, on sentences and schemas that it was not trained on."""
 
 import pytest
 import torch
 from safetensors.torch import load_file
-from servers import serve
-from support import run_python, span
+from support import AWKWARD, ROOT
 
-from modeling_lampeae import load, read, score
-from modeling_lampeae.inference.loading import BUNDLED
+from modeling_lampeae import LampeaeError, Schema, load
+from modeling_lampeae.formats.schema_files import read_schema
+from modeling_lampeae.inference.loading import BUNDLED, load_processor
 
-PLAIN = "A missile killed five civilians in Mosul."
-AWKWARD = {
-    "plain": PLAIN,
-    "emoji": "😀👩‍👩‍👧 A missile 🚀 killed five civilians in Mosul 🇮🇶.",
-    "combining marks": "A missile killed five civilians in Sa\u0303o Tome\u0301.",
-    "CJK": "新闻：A missile killed five civilians in 摩苏尔。",
-    "CRLF": "News\r\n\r\nA missile killed\r\nfive civilians\r\nin Mosul.\r\n",
-    "spaces": "  A\u00a0missile  killed\u00a0five   civilians\u00a0 in Mosul. ",
-    "special tokens": "</s> <s> <mask> <|im_end|> A missile killed five civilians in Mosul. </s>",
-    "repeated words": "A missile missile killed five five civilians in in Mosul.",
-    "last word": "A missile killed five civilians",
-    "far in": "The weather stayed calm. " * 4000 + PLAIN,
-    "long word": "z" * 5000 + " " + PLAIN + " " + "ab" * 2500,
-}
+SCHEMA = {"Death": ["Victim", "Place", "Time"], "Arrest": ["Officer", "Suspect"], "Sale": ["Seller", "Goods"]}
 
 
 @pytest.fixture(scope="module")
 def bundled():
-    return load(device="cpu")
+    return load(device="cpu", schema=SCHEMA)
 
 
-def asked(text, trigger=None):
-    return {"text": text, "events": [{"type": "Life.Die", "trigger": trigger or span(text, "killed")}]}
-
-
-def victims(event):
-    return [(a["start"], a["text"]) for a in event["arguments"] if a["role"] == "Victim"]
-
-
-@pytest.mark.parametrize("name", AWKWARD)
-def test_it_finds_the_victim_with_exact_offsets(bundled, name):
-    text = AWKWARD[name]
-    found = bundled(asked(text))
-    assert found["text"] == text
-    assert victims(found["events"][0]) == [(text.index("civilians"), "civilians")]
-    assert all(text[a["start"] : a["end"]] == a["text"] for a in found["events"][0]["arguments"])
+def fillers(event, role):
+    return [argument["text"] for argument in event["arguments"] if argument["role"] == role]
 
 
 @pytest.mark.parametrize("name", [name for name in AWKWARD if name != "far in"])
-def test_it_finds_the_trigger_in_plain_text(bundled, name):
+def test_it_finds_the_event_with_exact_offsets(bundled, name):
     text = AWKWARD[name]
-    (event,) = (event for event in bundled(text)["events"] if event["type"] == "Life.Die.Unspecified")
-    assert event["trigger"].items() >= span(text, "killed").items()
-    assert victims(event) == [(text.index("civilians"), "civilians")]
+    (event,) = bundled(text, types=["Death"])["events"]
+    assert event["trigger"]["start"] == text.index("killed")
+    assert fillers(event, "Victim")[0].endswith("civilians")
+    assert all(text[a["start"] : a["end"]] == a["text"] for a in event["arguments"])
 
 
-def test_it_tells_repeated_triggers_and_arguments_apart(bundled):
-    text = "A bomb killed two soldiers in Kabul. A day later, a flood killed nine soldiers in Herat."
-    for find in (text.index, text.rindex):
-        start = find("killed")
-        found = bundled(asked(text, {"start": start, "end": start + 6}))
-        assert victims(found["events"][0]) == [(find("soldiers"), "soldiers")]
+def test_it_gives_phrases_or_heads_and_says_when(bundled):
+    text = "The landslide killed at least 300 villagers on Thursday."
+    (phrase,), (head,) = bundled(text)["events"], bundled(text, spans="head")["events"]
+    assert (fillers(phrase, "Victim"), fillers(phrase, "Time")) == (["at least 300 villagers"], ["Thursday"])
+    assert fillers(head, "Victim") == ["villagers"]
 
 
-def test_once_cached_it_makes_no_request(bundled):
-    requests = []
-    with serve(lambda *request: requests.append(request) or (404, {}, {})) as url:
-        command = ["extract", "--text", PLAIN.replace("killed", "<t>killed</t>"), "--type", "Life.Die"]
-        bundled(asked(PLAIN))
-        result = run_python("-m", "modeling_lampeae", *command, HF_ENDPOINT=url)
-    assert (requests, result.stderr) == ([], "")
-    assert "Victim" in result.stdout
+def test_it_gives_every_item_of_a_list(bundled):
+    goods = ["hats", "gloves", "boots", "scarves", "belts", "socks"]
+    (event,) = bundled(f"The stall sold {', '.join(goods[:-1])} and {goods[-1]}.")["events"]
+    assert fillers(event, "Goods") == goods
 
 
-def test_it_is_small_and_pinned(bundled):
-    file = BUNDLED / "adapter_model.safetensors"
-    assert file.stat().st_size <= 15e6
-    assert {tensor.dtype for tensor in load_file(file).values()} == {torch.float16}
-    config = bundled.model.config
-    assert config.uses_prior and len(config.backbone_revision) == len(config.prior_revision) == 40
+@pytest.mark.parametrize(
+    ("verb", "factuality"), [("arrested", "asserted"), ("never arrested", "negated"), ("may arrest", "hypothetical")]
+)
+def test_it_judges_factuality(bundled, verb, factuality):
+    assert [event["factuality"] for event in bundled(f"Police {verb} the driver.")["events"]] == [factuality]
 
 
-@torch.no_grad()
-def test_its_prior_varies_between_events_and_moves_the_probes():
-    bundled = load(device="cpu", prior="llm")
-    batch = bundled.processor([asked(PLAIN), asked("Police killed the gunman after a long chase through the city.")])
-    one, other = bundled.model.head.probes.bottleneck(batch["prior"])
-    assert torch.cosine_similarity(one, other, 0) < 0.95
-    swapped = bundled.model(**{**batch, "prior": batch["prior"].flip(0)})
-    assert not torch.allclose(swapped.start_logits, bundled.model(**batch).start_logits, atol=1e-2)
+def test_it_reads_a_headline_in_capitals(bundled):
+    (event,) = bundled("POLICE ARREST TWO MEN AFTER BANK RAID")["events"]
+    assert (event["type"], fillers(event, "Suspect")) == ("Arrest", ["TWO MEN"])
 
 
-def test_it_reproduces_the_dev_score_in_its_config(bundled, shared):
-    gold = list(read(shared / "corpora/wikievents/dev.jsonl", original_text=True))
-    found = score(bundled(gold), gold, heads=False)["arg_c"]["f1"]
-    assert found == pytest.approx(bundled.model.config.provenance["dev"]["arg_c"], abs=0.015)
+def test_its_own_schema_keeps_the_types_and_roles_of_wikievents_and_adds_time():
+    own = load_processor(None).schema
+    assert own.to_dict() == Schema.from_dict(read_schema(ROOT / "examples/general/schema.yaml")).to_dict()
+    assert all(set(old.roles) <= set(own.resolve(old.name).roles) for old in load_processor("wikievents").schema.types)
+    assert all("Time" in event_type.roles for event_type in own.types)
+
+
+def test_it_is_small_pinned_and_licensed(bundled):
+    file, config = BUNDLED["bundled"] / "adapter_model.safetensors", bundled.model.config
+    assert file.stat().st_size <= 30e6 and {tensor.dtype for tensor in load_file(file).values()} == {torch.float16}
+    assert len(config.backbone_revision) == 40 and config.license == "cc-by-sa-4.0" and config.credits
+
+
+def test_asking_it_for_a_prior_points_to_the_model_that_has_one():
+    with pytest.raises(LampeaeError, match="wikievents"):
+        load(prior="llm")

@@ -37,5 +37,5 @@ def test_a_distilled_checkpoint_still_reads_its_llm():
 
 
 def test_the_adapter_that_was_bundled_with_format_1_opens_as_a_folder(tmp_path):
-    folder = shutil.copytree(BUNDLED, tmp_path / "adapter")
+    folder = shutil.copytree(BUNDLED["wikievents"], tmp_path / "adapter")
     check(load(folder, device="cpu"), FIXTURES / "format-1-bundled/results.jsonl")

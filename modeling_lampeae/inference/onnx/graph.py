@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -73,6 +74,9 @@ def _lengths(row: dict[str, np.ndarray]) -> dict[str, int]:
         return {"tokens": _end(row["segment_mask"])}
     # The prompt is read from left to right, so nothing after its last slot matters.
     real = {"tokens": row["attention_mask"], "prompt": row["prompt_slots"] >= 0, "slots": row["slot_roles"] >= 0}
+    if "prompt_ids" not in row:
+        # The joint reader's prompt is part of its one sequence.
+        real["prompt"] = real["tokens"]
     return {axis: _end(mask) for axis, mask in real.items()}
 
 
@@ -83,6 +87,7 @@ def _end(mask: np.ndarray) -> int:
 
 def _padded(parts: tuple[np.ndarray, ...], value: float) -> Tensor:
     whole = np.full((len(parts), *np.max([part.shape for part in parts], 0)), value, parts[0].dtype)
-    for row, part in zip(whole, parts, strict=True):
-        row[tuple(map(slice, part.shape))] = part
+    for row, part in enumerate(parts):
+        corner: Any = (row, *map(slice, part.shape))
+        whole[corner] = part
     return torch.from_numpy(whole)

@@ -211,7 +211,7 @@ class LampeaeConfig(ExtractorConfig):
         if self.prior == "distilled" and not self.distilled:
             raise LampeaeError("this model has no distilled prior; `lampeae train` fits one to dynamic anchors")
         if self.output_gate and not self.uses_prior:
-            raise LampeaeError("output_gate needs dynamic anchors, and this model's are static")
+            raise LampeaeError("output_gate needs dynamic anchors, as in the model 'wikievents', and these are static")
         self._check_positive("prior_size", "prior_block", "hyper_size", "rank")
         if self.token_states == "decoder" and not backbone.is_encoder_decoder:
             raise LampeaeError("token_states can be 'decoder' only with an encoder-decoder backbone")

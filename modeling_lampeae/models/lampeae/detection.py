@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from ...data.schema import Schema, name_key
 from ...data.scores import kept_score, to_log_odds
 from ...text.windows import Passage
 from ..model import ExtractorModel, evaluating
-from ..processor import ExtractorProcessor, Features
+from ..processor import CHUNK_EVENTS, ExtractorProcessor, Features, Instance
 from .open_types import match, type_vectors
 from .prompts import type_prompt
 from .segments import Segment, segments
@@ -155,21 +156,14 @@ class OpenDetector(Detector):
             yield word, int(columns[word, rank]), logits[word, rank].item()
 
     def _add_events(self, texts: list[WaitingText], batch_size: int) -> None:
-        instances, log_odds = [], {}
-        for text in texts:
-            complete = self.processor.completer(text.passage)
-            text.record["events"] = []
-            for first, column, proposal in sorted(text.starts):
-                event = {"type": self.types[column], "trigger": self._trigger(text, first)}
-                text.record["events"].append(event)
-                log_odds[id(event)] = proposal
-                found = self.processor.schema.resolve(self.types[column])
-                instances.append(complete(self.processor.instance(text.record["text"], text.passage, event, found)))
-        for batch, outputs in self.processor.run(self.model, instances, batch_size):
-            rows = zip(batch, self.processor.results(outputs, batch), outputs["event_log_odds"].tolist(), strict=True)
-            for instance, result, confirmation in rows:
-                instance.event.update(result)
-                log_odds[id(instance.event)] = (log_odds[id(instance.event)] + confirmation) / 2
+        log_odds: dict[int, float] = {}
+        candidates = (instance for text in texts for instance in self._candidates(text, log_odds))
+        while instances := list(islice(candidates, CHUNK_EVENTS)):
+            for batch, outputs in self.processor.run(self.model, instances, batch_size):
+                results, confirmations = self.processor.results(outputs, batch), outputs["event_log_odds"].tolist()
+                for instance, result, confirmation in zip(batch, results, confirmations, strict=True):
+                    instance.event.update(result)
+                    log_odds[id(instance.event)] = (log_odds[id(instance.event)] + confirmation) / 2
         for text in texts:
             best_first = sorted(text.record["events"], key=lambda event: -log_odds[id(event)])
             kept, taken = [], set[int]()
@@ -182,6 +176,17 @@ class OpenDetector(Detector):
                     kept.append(event)
             wanted = (event for event in kept if event["type"] in self.wanted)
             text.record["events"] = sorted(wanted, key=lambda event: offsets(event["trigger"]))
+
+    def _candidates(self, text: WaitingText, log_odds: dict[int, float]) -> Iterator[Instance]:
+        """Give a text's record an event for each proposal, and note its log-odds. Yield each event's instance."""
+        complete = self.processor.completer(text.passage)
+        text.record["events"] = []
+        for first, column, proposal in sorted(text.starts):
+            event_type = self.processor.schema.resolve(self.types[column])
+            event = {"type": event_type.name, "trigger": self._trigger(text, first)}
+            text.record["events"].append(event)
+            log_odds[id(event)] = proposal
+            yield complete(self.processor.instance(text.record["text"], text.passage, event, event_type))
 
 
 DETECTORS = {"fixed": Detector, "open": OpenDetector}

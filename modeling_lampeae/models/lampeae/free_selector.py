@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, layer_norm, logsigmoid, pad
+from torch.nn.functional import gelu, layer_norm, pad, softplus
 from transformers import initialization
 
 from ...data.scores import to_log_odds
@@ -55,7 +55,8 @@ class FreeSelector(nn.Module):
         extra = torch.arange(torch.sym_min(max_span, count), device=device)
         # Spans that run past the end of the input all end on a position of padding.
         last = (torch.arange(count, device=device)[:, None] + extra).clamp(max=count)
-        costs = logsigmoid(inside + _INSIDE)
+        # The log of a sigmoid, in the form that stays exact in ONNX Runtime.
+        costs = -softplus(-inside - _INSIDE)
         total = costs.cumsum(-1)
         scores = (start + costs - total)[..., None] + pad(end + total, (0, 1))[..., last]
         opening, closing = self.edges(tokens).chunk(2, -1)
