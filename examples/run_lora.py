@@ -5,7 +5,6 @@ python examples/run_lora.py --train examples/train.jsonl --output runs/lora
 
 import argparse
 
-import torch
 from peft import LoraConfig, get_peft_model
 from transformers import Trainer, TrainingArguments, set_seed
 
@@ -16,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--train", required=True)
     parser.add_argument("--output", required=True)
-    parser.add_argument("--backbone")
+    parser.add_argument("--backbone", default="facebook/bart-base")
     parser.add_argument("--prior")
     parser.add_argument("--epochs", type=float, default=10)
     args = parser.parse_args()
@@ -26,7 +25,6 @@ def main() -> None:
     records = list(read(args.train))
     model, processor = new_model(records, backbone=args.backbone, prior=args.prior, lora_rank=0)
     features = processor.encode(records)
-    model.head.probes.bottleneck.fit(torch.stack([row["prior"] for row in features]))
 
     # The head is new, so it trains in full. No task_type fits this model.
     lora = LoraConfig(r=8, lora_alpha=16, target_modules=["q_proj", "v_proj"], modules_to_save=["head"])

@@ -1,7 +1,7 @@
 Hire: [Employer, Employee, Place]
-Sale:
-  roles: [Seller, Goods, Buyer]
-  slots: {Goods: 2}
+Sale: [Seller, Goods, Buyer]
 Loan:
-  roles: [Lender, Borrower]
-  prompt: "{Lender} lent money to {Borrower} and {Borrower}"
+  description: someone lends money
+  roles:
+    Lender: who gives the money
+    Borrower:

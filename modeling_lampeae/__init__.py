@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 
 _MODULES = {
     "ArgumentExtractionPipeline": "inference.registry",
+    "Corpus": "data.corpus",
     "FEATURES": "formats.arrow",
     "LampeaeConfig": "inference.registry",
     "LampeaeError": "data.errors",

@@ -57,6 +57,21 @@ AWKWARD_PIECES = [
     *(" ", " ", " ", " ", "  ", "\r\n", "\t", "\u00a0", "\u2028", "\u0301", "x" * 90),
 ]
 
+PLAIN = "A missile killed five civilians in Mosul."
+AWKWARD = {
+    "plain": PLAIN,
+    "emoji": "😀👩‍👩‍👧 A missile 🚀 killed five civilians in Mosul 🇮🇶.",
+    "combining marks": "A missile killed five civilians in Sa\u0303o Tome\u0301.",
+    "CJK": "新闻：A missile killed five civilians in 摩苏尔。",
+    "CRLF": "News\r\n\r\nA missile killed\r\nfive civilians\r\nin Mosul.\r\n",
+    "spaces": "  A\u00a0missile  killed\u00a0five   civilians\u00a0 in Mosul. ",
+    "special tokens": "</s> <s> <mask> <|im_end|> A missile killed five civilians in Mosul. </s>",
+    "repeated words": "A missile missile killed five five civilians in in Mosul.",
+    "last word": "A missile killed five civilians",
+    "far in": "The weather stayed calm. " * 4000 + PLAIN,
+    "long word": "z" * 5000 + " " + PLAIN + " " + "ab" * 2500,
+}
+
 
 def awkward_text(generator, pieces=30):
     return "".join(generator.choices(AWKWARD_PIECES, k=pieces))

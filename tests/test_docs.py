@@ -13,9 +13,9 @@ from support import ROOT, make_backbone, run_python, write_jsonl
 from test_corpora import ONEIE
 
 from modeling_lampeae import read
-from modeling_lampeae.models.lampeae.config import DEFAULT_PRIOR, LampeaeConfig
+from modeling_lampeae.models.lampeae.config import DEFAULT_PRIOR, JOINT_BACKBONE, LampeaeConfig
 
-CARDS = [ROOT / "README.md", ROOT / "modeling_lampeae/pretrained/README.md"]
+CARDS = [ROOT / "README.md", *sorted(ROOT.glob("modeling_lampeae/pretrained/*/README.md"))]
 PAGES = [*sorted((ROOT / "docs").glob("*.md")), ROOT / "metrics/argument_extraction/README.md"]
 
 
@@ -54,11 +54,13 @@ def miniature(tmp_path_factory, backbone, llm):
     with running_hub() as hub, serve(lambda *request: (200, line, {})) as mirror:
         hub.add(LampeaeConfig.default_backbone, backbone)
         hub.add(DEFAULT_PRIOR, llm)
+        hub.add(JOINT_BACKBONE, make_backbone(folder / "roberta", "roberta"))
         hub.add("FacebookAI/xlm-roberta-base", make_backbone(folder / "xlmr", "xlm-roberta"))
         environment = {**hub.environment(folder / "home"), "PYTHONPATH": folder, "LAMPEAE_SHARED": folder}
-        flags = ["--train", write_jsonl(folder / "gold", sample), "--output", folder / "run", "--max_steps", 2]
-        run_python("-m", "modeling_lampeae", "train", *flags, cwd=folder, **environment)
-        shutil.copytree(folder / "run/adapter", folder / "modeling_lampeae/pretrained")
+        flags = ["--train", write_jsonl(folder / "gold", sample), "--max_steps", 2]
+        for name, kind in (("general", ["--reader", "joint"]), ("wikievents", ["--anchors", "dynamic"])):
+            run_python("-m", "modeling_lampeae", "train", *flags, *kind, "--output", name, cwd=folder, **environment)
+            shutil.copytree(folder / name / "adapter", folder / "modeling_lampeae/pretrained" / name)
         yield {**environment, "MIRROR": mirror, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 
 

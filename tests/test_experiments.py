@@ -77,6 +77,6 @@ def test_every_shipped_recipe_has_valid_settings(path, tmp_path):
     recipes = list(experiments.read_study(Namespace(study=path, only=None, seeds=None)))
     assert len(recipes) > 1
     for _, settings, seeds in recipes:
-        (tmp_path / "recipe.json").write_text(json.dumps({**settings, "seed": seeds[0]}))
-        flags = [*train._recipe_flags(tmp_path / "recipe.json"), "--output_dir", str(tmp_path)]
+        assert {"backbone", "anchors"} <= settings.keys()
+        flags = [*train._recipe_flags({**settings, "seed": seeds[0]}, path), "--output_dir", str(tmp_path)]
         assert train._settings_parser().parse_args_into_dataclasses(flags)[1].seed == seeds[0]

@@ -1,6 +1,8 @@
 # The LAMPEAE paper's Table 3, on a fifth of the training events.
 seeds: [1, 2, 3]
 common:
+  backbone: facebook/bart-base
+  anchors: dynamic
   train_events: 0.2
   num_train_epochs: 4
   eval_strategy: "no"

@@ -1,6 +1,8 @@
 # The LAMPEAE paper's Table 2, on a fifth of the training events. The two large LLMs need a GPU.
 seeds: [1, 2, 3]
 common:
+  backbone: facebook/bart-base
+  anchors: dynamic
   train_events: 0.2
   num_train_epochs: 4
   eval_strategy: "no"

@@ -1,6 +1,8 @@
 # The LAMPEAE paper's Figure 8. Add `--anchors static`, with another output folder, for its baseline.
 seeds: [1, 2, 3]
 common:
+  backbone: facebook/bart-base
+  anchors: dynamic
   eval_strategy: "no"
   distilled_size: 0
 recipes:

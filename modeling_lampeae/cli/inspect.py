@@ -103,12 +103,14 @@ def _reach(args: argparse.Namespace, gold: list[Record]) -> dict[str, Any]:
     """Return the schema and limits that training would derive, or a model's, and the gold beyond them."""
     from ..training.limits import GoldSurvey
 
+    slots = True
     if args.model is not None:
         from ..inference.loading import load_processor
 
         processor = load_processor(args.model)
         schema, survey = processor.schema, GoldSurvey(gold, processor.tokenizer, processor.config.reads_as_written)
         limits = {"window": processor.config.window, "max_span": processor.config.max_span}
+        slots = processor.config.has_slots
     else:
         from transformers import AutoConfig, AutoTokenizer
 
@@ -119,7 +121,8 @@ def _reach(args: argparse.Namespace, gold: list[Record]) -> dict[str, Any]:
         name = args.backbone or LampeaeConfig.backbone_for(record["text"] for record in gold)
         survey = GoldSurvey(gold, load_base(AutoTokenizer, BACKBONE, name))
         limits = survey.limits(LampeaeConfig(backbone=load_base(AutoConfig, BACKBONE, name), window=1).widest_window)
-    return {**limits, "out_of_reach": dict(survey.unreachable(schema, **limits)), "schema": schema.to_dict()}
+    lost = survey.unreachable(schema, limits["window"], limits["max_span"], slots)
+    return {**limits, "out_of_reach": dict(lost), "schema": schema.to_dict()}
 
 
 def _text(report: dict[str, Any]) -> str:

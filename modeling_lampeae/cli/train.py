@@ -17,10 +17,15 @@ from .common import quiet_loading
 from .inputs import add_file_options, source_for
 
 _DEV_SPLITS = ("validation", "dev")
+_MAIN_SETTINGS = (
+    *("model", "backbone", "architecture", "find_triggers", "spans", "num_train_epochs", "learning_rate"),
+    *("per_device_train_batch_size", "holdout", "seed", "dataset_name", "resume_from_checkpoint"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-h", "--help", action="store_true", help="show this, and every setting")
+    parser.add_argument("-h", "--help", action="store_true", help="show this, and the settings that matter most")
+    parser.add_argument("--help-all", action="store_true", help="show every setting, those of Trainer included")
     parser.add_argument(
         "--train", metavar="FILE", help="labelled records: a file, a brat folder, or a dataset (required)"
     )
@@ -36,10 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.help:
-        print(
-            args.parser.format_help(), "settings:" + _settings_parser().format_help().partition("options:")[2], sep="\n"
-        )
+    if args.help or args.help_all:
+        print(_help(args.parser, args.help_all))
         return 0
     if not (args.train and args.output):
         args.parser.error("--train and --output are required")
@@ -67,6 +70,17 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(metrics))
         print(f"The model is in {args.output}", file=sys.stderr)
     return 0
+
+
+def _help(parser: argparse.ArgumentParser, everything: bool) -> str:
+    if everything:
+        return f"{parser.format_help()}\nsettings:{_settings_parser().format_help().partition('options:')[2]}"
+    known = {field.name: field for kind in _settings_parser().dataclass_types for field in fields(kind)}
+    group = parser.add_argument_group("settings")
+    for name in _MAIN_SETTINGS:
+        group.add_argument(f"--{name}", metavar="X", help=known[name].metadata["help"])
+    parser.usage = "lampeae train --train FILE --output DIR [options]"
+    return parser.format_help()
 
 
 def _data(args: argparse.Namespace, corpora: Any) -> tuple[list[Record] | list[Corpus], list[Record] | None]:
@@ -99,7 +113,7 @@ def _recipe_flags(recipe: dict[str, Any], path: str) -> list[str]:
     flags = []
     for key, value in recipe.items():
         if key not in known:
-            raise LampeaeError(f"{path}: {key!r} is not a setting; `lampeae train --help` lists them")
+            raise LampeaeError(f"{path}: {key!r} is not a setting; `lampeae train --help-all` lists them")
         if value is not None:
             values = value if isinstance(value, list) else [json.dumps(value) if isinstance(value, dict) else value]
             flags += [f"--{key}", *map(str, values)]

@@ -17,6 +17,7 @@ from .errors import LampeaeError, writing
 # In JSON, backslashreplace writes half a surrogate pair as the escape that it was read from.
 _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": "\n"}
 GZIP_LEVEL = 6
+_SCRATCH = ".partial-"
 STANDARD_OUTPUT = "standard output"
 
 
@@ -91,10 +92,16 @@ def _identity(path: str, standard: IO[str]) -> tuple[int, int] | None:
 def staged(folder: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch folder whose contents move into `folder` if the block succeeds."""
     os.makedirs(folder, exist_ok=True)
-    with writing(folder), tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+    with writing(folder), tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as scratch:
         yield Path(scratch)
         # A folder without config.json is no model, so that file goes last.
         files = (file.relative_to(scratch) for file in Path(scratch).rglob("*") if file.is_file())
         for file in sorted(files, key=lambda file: (file.name == "config.json", -len(file.parts))):
             Path(folder, file).parent.mkdir(parents=True, exist_ok=True)
             os.replace(Path(scratch, file), Path(folder, file))
+
+
+def remove_scratch(folder: Path) -> None:
+    """Remove what `staged` left in `folder` when its process was killed."""
+    for scratch in folder.glob(f"{_SCRATCH}*"):
+        shutil.rmtree(scratch)

@@ -132,9 +132,7 @@ class ExtractorProcessor(ProcessorMixin):
         instances = self.prepare_all(checked, labels)
         features = self.featurize(instances)
         if labels:
-            left_out = sum(_distinct(i.event) - len(i.labels or ()) for i in instances)
-            if left_out:
-                logger.warning("%d gold arguments are outside the schema or the limits, so have no label", left_out)
+            report_left_out(instances)
             self.add_training_inputs(features, checked)
         return features
 
@@ -269,6 +267,10 @@ class ExtractorProcessor(ProcessorMixin):
     def decoder_start(self) -> list[int]:
         """The tokens that the decoder was pretrained to start with, or that open a second segment in RoBERTa."""
         tokenizer = self.tokenizer
+        # Format 1 was trained without mBART's language code. mBART-50 has it after the end token, mBART-25 alone.
+        if getattr(tokenizer, "src_lang", None) and self.config.format_version > 1:
+            language = tokenizer.convert_tokens_to_ids(tokenizer.src_lang)
+            return [tokenizer.eos_token_id, language] if tokenizer.prefix_tokens else [language]
         return [tokenizer.pad_token_id] if tokenizer.bos_token_id is None else [*reversed(self.edge_tokens)]
 
     def instance(
@@ -334,5 +336,8 @@ def _padded(rows: Sequence[Any], value: int) -> Tensor:
     return pad_sequence([torch.as_tensor(row) for row in rows], True, value)
 
 
-def _distinct(event: Event) -> int:
-    return len({(argument["role"], offsets(argument)) for argument in event["arguments"]})
+def report_left_out(instances: Sequence[Instance]) -> None:
+    """Say how many gold arguments of the `instances` have no label."""
+    gold = sum(len({(a["role"], offsets(a)) for a in instance.event["arguments"]}) for instance in instances)
+    if left_out := gold - sum(len(instance.labels or ()) for instance in instances):
+        logger.warning("%d gold arguments are outside the schema or the limits, so have no label", left_out)

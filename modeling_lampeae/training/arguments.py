@@ -1,5 +1,6 @@
 """The settings of a training run. Each field is a flag of `lampeae train` and a key of a recipe."""
 
+import logging
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,8 +9,9 @@ import torch
 from transformers import TrainingArguments
 
 from ..evaluation.scoring.protocols import check_protocol
-from ..models.lampeae.config import DEFAULT_PRIOR, DISTILLED_SIZE, MULTILINGUAL_BACKBONE, LampeaeConfig
-from ..models.xgear.config import XGearConfig
+from ..models.lampeae.config import DEFAULT_PRIOR, DISTILLED_SIZE
+
+logger = logging.getLogger(__name__)
 
 
 def _option(default: Any, text: str) -> Any:
@@ -20,12 +22,14 @@ def _option(default: Any, text: str) -> Any:
 class ModelArguments:
     """Which model to train. A field that is None takes its value from the data, the checkpoint or the config."""
 
-    model: str | None = _option(None, "Fine-tune this checkpoint: a folder, a Hub id, or 'bundled'.")
+    model: str | None = _option(
+        None, "Fine-tune this model: a folder, a Hub id, 'wikievents', or by default 'bundled'."
+    )
     architecture: str | None = _option(None, "'lampeae', the default, or 'xgear'.")
     backbone: str | None = _option(
         None,
-        f"A model of the BART, T5 or RoBERTa family to start from. Default: {LampeaeConfig.default_backbone}, or "
-        f"{MULTILINGUAL_BACKBONE} for text in another script than Latin; for X-Gear {XGearConfig.default_backbone}.",
+        "Start a new model in the paper's form from this model of the BART, T5 or RoBERTa family, or with --reader "
+        "joint from any encoder like BERT.",
     )
     backbone_revision: str | None = _option(None, "Its branch, tag or commit.")
     prior: str | None = _option(None, f"The frozen causal LM. Default: {DEFAULT_PRIOR}.")
@@ -78,12 +82,19 @@ class ModelArguments:
 class LampeaeTrainingArguments(TrainingArguments):
     """`TrainingArguments` with a second learning rate, and defaults that suit this model and the hardware."""
 
-    learning_rate: float | None = _option(None, "The backbone's rate. Default: 5e-4 with LoRA, 3e-5 without.")
-    head_learning_rate: float = _option(2e-3, "The rate of the layers that the backbone lacks.")
-    num_train_epochs: float | None = _option(None, "Default: 5, and up to 30 for a small training set.")
+    learning_rate: float | None = _option(
+        None, "The backbone's rate. Default: 3e-5 without LoRA; with it 5e-4, or 2e-4 from the bundled model."
+    )
+    head_learning_rate: float | None = _option(None, "The head's rate. Default: 2e-3, or 1e-4 from the bundled model.")
+    num_train_epochs: float | None = _option(
+        None, "Default: 5, or 3 from the bundled model; more for a small training set."
+    )
     warmup_steps: float = _option(0.06, "Steps of warm-up, or below 1 their share.")
     weight_decay: float = _option(0.01, "AdamW's weight decay.")
     max_grad_norm: float = _option(2.0, "Gradients are clipped to this norm.")
+    per_device_train_batch_size: int = _option(8, "Events in a batch.")
+    seed: int = _option(42, "The seed of all that is random.")
+    resume_from_checkpoint: str | None = _option(None, "'last' finishes an interrupted run; or name a checkpoint.")
     per_device_eval_batch_size: int = _option(16, "Events per forward pass on dev.")
     bf16: bool | None = _option(None, "Mixed precision. Default: on where the hardware has bfloat16.")
     eval_strategy: str = _option("epoch", "When to score dev, if there is a dev set.")
@@ -133,6 +144,13 @@ class LampeaeTrainingArguments(TrainingArguments):
         if self.load_best_model_at_end is None:
             self.load_best_model_at_end = self.eval_strategy == self.save_strategy != "no"
         super().__post_init__()
+        if super().n_gpu > 1:
+            logger.warning("Training uses one of the %d GPUs. To use them all, start it with torchrun", super().n_gpu)
+
+    @property
+    def n_gpu(self) -> int:
+        """At most 1. With more, Trainer would use DataParallel, which is slower and changes the batch size."""
+        return min(super().n_gpu, 1)
 
 
 def _has_fast_bfloat16(on_cpu: bool) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from transformers import AutoConfig, AutoTokenizer
+from peft import PeftModel
+from transformers import AutoConfig, AutoTokenizer, PreTrainedTokenizerBase
 
 from ..data.corpus import Corpus, as_corpora
 from ..data.errors import LampeaeError
-from ..data.records import Record, offsets
+from ..data.records import Record
 from ..data.schema import Schema, name_key
 from ..formats.schema_files import read_schema
 from ..hub.download import BACKBONE, load_base
@@ -18,9 +19,12 @@ from ..inference.loading import load_parts
 from ..inference.registry import ARCHITECTURES, architecture
 from ..models.adapters import add_lora
 from ..models.config import FORMAT_VERSION, ExtractorConfig
-from ..models.lampeae.config import JOINT_BACKBONE, LampeaeConfig
+from ..models.lampeae.config import JOINT_BACKBONE
+from ..models.model import ExtractorModel
+from ..models.processor import ExtractorProcessor
 from ..text.writing_systems import scripts_of
 from .arguments import ModelArguments
+from .defaults import choose_joint_settings, choose_start, choose_trigger_types
 from .limits import GoldSurvey
 
 logger = logging.getLogger(__name__)
@@ -31,10 +35,8 @@ _FIXED_BY_CHECKPOINT = (
     *("anchors", "token_states", "hyper_size", "rank", "gate", "step_size", "copy_mechanism"),
     *("instruction", "shuffle_prior", "fusion", "distilled_size", "reader", "selector"),
 )
-# Where this share of records has exactly one event, as in RAMS, they cannot show where there is no trigger.
-_ONE_EVENT_EACH = 0.99
-# Data marks heads if this share of its arguments are one word, and shares spans if this share have another role too.
-_HEADS, _SHARED = 0.75, 0.02
+# With none of these, training starts from the bundled model.
+_ASK_FOR_A_NEW_MODEL = (*_FIXED_BY_CHECKPOINT, "model", "prior_block", "orthogonality_weight", "magnitude_weight")
 
 
 def new_model(
@@ -43,7 +45,7 @@ def new_model(
     *,
     schema: str | os.PathLike[str] | dict[str, Any] | None = None,
     **changes: Any,
-) -> tuple[Any, Any]:
+) -> tuple[ExtractorModel | PeftModel, ExtractorProcessor]:
     """Return a model to train on `records`, with LoRA unless `lora_rank` is 0, and its processor.
 
     Args:
@@ -61,6 +63,11 @@ def new_model(
         raise LampeaeError(f"lora_rank must be 0 or more, not {lora_rank}")
     if "threshold" in settings:
         settings["fit_threshold"] = False
+    if (
+        settings.keys().isdisjoint(_ASK_FOR_A_NEW_MODEL)
+        and name_key(settings.get("architecture", "lampeae")) == "lampeae"
+    ):
+        choose_start(settings, gold)
     start = _from_checkpoint if "model" in settings else _from_backbone
     # A corpus with a schema of its own adds nothing to the model's.
     own = [record for corpus in corpora if corpus.schema is None for record in corpus.records]
@@ -87,13 +94,13 @@ def _schema(given: str | os.PathLike[str] | dict[str, Any] | None, gold: list[Re
 
 def _from_backbone(
     corpora: list[Corpus], gold: list[Record], schema: Schema, settings: dict[str, Any]
-) -> tuple[Any, Any]:
+) -> tuple[ExtractorModel, ExtractorProcessor]:
     classes = architecture(settings.pop("architecture", "lampeae"))
     joint = settings.get("reader") == "joint"
     if joint:
-        _choose_joint_settings(settings, corpora)
+        choose_joint_settings(settings, corpora)
     else:
-        _choose_trigger_types(settings, classes.config, gold, schema)
+        choose_trigger_types(settings, classes.config, gold, schema)
     name, revision = settings.pop("backbone", None), settings.pop("backbone_revision", None)
     if name is None:
         name = classes.config.backbone_for(record["text"] for record in gold)
@@ -114,25 +121,28 @@ def _from_backbone(
 
 def _from_checkpoint(
     corpora: list[Corpus], gold: list[Record], schema: Schema, settings: dict[str, Any]
-) -> tuple[Any, Any]:
+) -> tuple[ExtractorModel, ExtractorProcessor]:
     fixed = [name for name in _FIXED_BY_CHECKPOINT if name in settings]
     if fixed:
         raise LampeaeError(f"{fixed[0]} cannot be set together with model: the checkpoint decides it")
-    model, processor = load_parts(settings.pop("model"))
+    name = os.fspath(settings.pop("model"))
+    model, processor = load_parts(name)
     config, tokenizer = model.config, processor.tokenizer
     if architecture(settings.pop("architecture", config.model_type)) != ARCHITECTURES[config.model_type]:
         raise LampeaeError(f"architecture must be {config.model_type!r} for this model: the checkpoint decides it")
     if config.takes_schema:
-        _choose_joint_settings(settings, corpora, config)
+        choose_joint_settings(settings, corpora, config)
     else:
-        _choose_trigger_types(settings, type(config), gold, schema)
+        choose_trigger_types(settings, type(config), gold, schema)
     _refuse_foreign(settings, type(config))
     old_types = getattr(config, "trigger_types", None) or []
     model.set_schema(schema, tokenizer)
     config.forget_fits()
+    config.started_from = None if os.path.isdir(os.path.expanduser(name)) else name
     scripts = sorted({*(config.scripts or ()), *_scripts(gold)})
     limits = _limits(gold, tokenizer, config, settings)
     if config.takes_schema:
+        settings.setdefault("fit_threshold", True)
         # It can still be given other schemas, whose arguments may be further away or longer.
         limits = {name: max(value, getattr(config, name)) for name, value in limits.items()}
     config.update({**limits, "scripts": scripts, "format_version": FORMAT_VERSION, **settings})
@@ -142,47 +152,15 @@ def _from_checkpoint(
     return rebuilt.requires_grad_(), type(processor)(tokenizer, config)
 
 
-def _limits(gold: list[Record], tokenizer: Any, config: ExtractorConfig, settings: dict[str, Any]) -> dict[str, int]:
+def _limits(
+    gold: list[Record], tokenizer: PreTrainedTokenizerBase, config: ExtractorConfig, settings: dict[str, Any]
+) -> dict[str, int]:
     if settings.keys() >= {"window", "max_span"}:
         return {}
     return GoldSurvey(gold, tokenizer, config.reads_as_written).limits(config.widest_window)
 
 
-def _choose_joint_settings(settings: dict[str, Any], corpora: list[Corpus], start: LampeaeConfig | None = None) -> None:
-    """Add the joint reader's settings that follow from the data, and from the checkpoint that training starts from."""
-    events = [event for corpus in corpora for record in corpus.records for event in record["events"]]
-    arguments = [argument for event in events for argument in event["arguments"]]
-    one_word = sum(len(argument["text"].split()) == 1 for argument in arguments)
-    settings.setdefault("spans", "head" if one_word >= _HEADS * len(arguments) else "phrase")
-    learnt = {corpus.spans or settings["spans"] for corpus in corpora}
-    settings["learnt_spans"] = sorted(learnt.union((start and start.learnt_spans) or ()))
-    distinct = sum(len({offsets(argument) for argument in event["arguments"]}) for event in events)
-    settings.setdefault("shared_spans", distinct < (1 - _SHARED) * len(arguments))
-    settings["factuality"] = len({event.get("factuality") for event in events} - {None}) > 1 or bool(
-        start and start.factuality
-    )
-    settings["open_triggers"] = settings.pop("find_triggers", True)
-
-
-def _choose_trigger_types(settings: dict[str, Any], config_class: Any, gold: list[Record], schema: Schema) -> None:
-    """Replace `find_triggers` in the settings by the types that the head will score."""
-    wanted = settings.pop("find_triggers", None)
-    if not hasattr(config_class, "trigger_types"):
-        if wanted:
-            raise LampeaeError(f"{config_class.title} has no trigger head; it takes its triggers from a LAMPEAE model")
-        return
-    if wanted is None:
-        wanted = sum(len(record["events"]) == 1 for record in gold) < _ONE_EVENT_EACH * len(gold)
-        if not wanted:
-            logger.warning(
-                "The records have one event each, so others may be unlabelled, and the model will not learn to find "
-                "triggers. If every event is labelled, pass --find_triggers true"
-            )
-    names = {schema.resolve(event["type"]).name for record in gold for event in record["events"]}
-    settings["trigger_types"] = sorted(names) if wanted else None
-
-
-def _carried_over(weights: dict[str, Any], old_types: list[str], model: Any) -> dict[str, Any]:
+def _carried_over(weights: dict[str, Any], old_types: list[str], model: ExtractorModel) -> dict[str, Any]:
     """Return a checkpoint's weights for `model`, whose trigger head keeps the rows of the types that both have."""
     rows = {name_key(name): row for row, name in enumerate(old_types)}
     carried = {}
@@ -196,7 +174,7 @@ def _carried_over(weights: dict[str, Any], old_types: list[str], model: Any) -> 
     return carried
 
 
-def _refuse_foreign(settings: dict[str, Any], config_class: Any) -> None:
+def _refuse_foreign(settings: dict[str, Any], config_class: type[ExtractorConfig]) -> None:
     known = {field.name.removesuffix("_name") for field in fields(config_class)}
     foreign = settings.keys() - known
     if foreign:

@@ -9,10 +9,9 @@ from ..data.corpus import Corpus
 from ..data.errors import LampeaeError
 from ..data.records import Record
 from .arguments import LampeaeTrainingArguments, ModelArguments
-from .holdout import hold_out
 from .new_model import new_model
 from .output_folder import check_output
-from .subsets import draw_events
+from .splits import draw_events, hold_out
 from .trainer import LampeaeTrainer
 
 

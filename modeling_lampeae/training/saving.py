@@ -4,16 +4,18 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from transformers import Trainer
 
 from ..data.output_files import staged
 from ..hub.card import write_card
 from ..hub.download import GATHERED_PRIOR, copy_model
 from ..models.adapters import plain_copy
-from .dev_scores import fit_on_dev
-from .prior_distillation import distil
+from ..models.model import ExtractorModel
+from .fitting.dev_scores import fit_on_dev
+from .fitting.prior_distillation import distil
 
 
-def finished_model(trainer: Any, adapter_folder: Path | None = None) -> Any:
+def finished_model(trainer: Trainer, adapter_folder: Path | None = None) -> ExtractorModel:
     """Return a merged copy of the trainer's model, and record in the config how it was trained and what it scores."""
     args, trained = trainer.args, trainer.model
     config = trained.config
@@ -32,7 +34,7 @@ def finished_model(trainer: Any, adapter_folder: Path | None = None) -> Any:
         scores = None if dev is None else fit_on_dev(model.to(args.device), trainer.processing_class, dev, args)
         config.provenance = {
             "dataset": args.dataset_name or "unnamed",
-            "events": len(trainer.train_dataset),
+            "events": trainer.train_events,
             "lora_rank": trained.active_peft_config.r if hasattr(trained, "active_peft_config") else 0,
             "steps": trainer.state.global_step,
             "batch_size": args.train_batch_size * args.gradient_accumulation_steps * args.world_size,
@@ -45,7 +47,7 @@ def finished_model(trainer: Any, adapter_folder: Path | None = None) -> Any:
     return model.cpu()
 
 
-def save_run(trainer: Any, output: Path) -> list[Any]:
+def save_run(trainer: Trainer, output: Path) -> list[Any]:
     """Write the finished model to `output`, and return it and its processor."""
     config, processor = trainer.model.config, trainer.processing_class
     with staged(output) as folder:

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from accelerate.utils import gather_object
@@ -18,28 +18,43 @@ from transformers import Trainer
 
 from ..data.corpus import Corpus, as_corpora
 from ..data.errors import LampeaeError
-from ..data.output_files import staged
+from ..data.output_files import remove_scratch, staged
 from ..data.records import Record, check_gold_records
 from ..evaluation.scoring import score
 from ..hub.card import write_card
 from ..hub.push import check_publishable, push
 from ..inference.extraction import extract
 from ..models.lampeae.prior import release_llm
-from ..models.processor import ExtractorProcessor
+from ..models.model import ExtractorModel
+from ..models.processor import ExtractorProcessor, Features
 from .arguments import LampeaeTrainingArguments
 from .batch_order import LengthSampler
 from .cpu_lora import fewer_casts
-from .dev_scores import dev_scores
+from .fitting.dev_scores import dev_scores
 from .limits import GoldSurvey
 from .output_folder import check_output, refuse_overwriting
 from .prior_cache import CachedPrior
 from .saving import finished_model, save_run
+from .time_estimate import expected_seconds, in_words
 
 logger = logging.getLogger(__name__)
 
 LOSS_TERMS = ("span_loss", "orthogonality_loss", "magnitude_loss", "trigger_loss", "event_loss", "factuality_loss")
-# A small training set gets more epochs, so that it sees about this many events in all.
-_EVENTS_SEEN, _MIN_EPOCHS, _MAX_EPOCHS = 10_000, 5, 30
+
+
+class Schedule(NamedTuple):
+    """The default rates with LoRA, and the epochs: a small set gets more, so that about `rows_seen` rows are seen."""
+
+    learning_rate: float
+    head_learning_rate: float
+    rows_seen: int
+    min_epochs: int
+    max_epochs: int
+
+
+NEW_MODEL = Schedule(5e-4, 2e-3, 10_000, 5, 30)
+# A model that already takes any schema needs little, and would forget the other schemas if it got more.
+ADAPTATION = Schedule(2e-4, 1e-4, 1500, 3, 10)
 
 
 class LampeaeTrainer(Trainer):
@@ -50,8 +65,8 @@ class LampeaeTrainer(Trainer):
     """
 
     args: LampeaeTrainingArguments
-    model: Any
-    processing_class: Any
+    model: ExtractorModel | PeftModel
+    processing_class: ExtractorProcessor
     train_dataset: Any
     eval_dataset: Any
     optimizer: Any
@@ -59,8 +74,8 @@ class LampeaeTrainer(Trainer):
 
     def __init__(
         self,
-        model: Any,
-        args: Any = None,
+        model: ExtractorModel | PeftModel,
+        args: LampeaeTrainingArguments | None = None,
         *,
         processing_class: ExtractorProcessor,
         train_dataset: Iterable[Record] | Iterable[Corpus] | None = None,
@@ -76,8 +91,11 @@ class LampeaeTrainer(Trainer):
             check_publishable(model.config)
         if model.config.name_or_path:
             model.config.fine_tuned = True
+        schedule = ADAPTATION if model.config.fine_tuned and model.config.takes_schema else NEW_MODEL
         if args.learning_rate is None:
-            args.learning_rate = 5e-4 if isinstance(model, PeftModel) else 3e-5
+            args.learning_rate = schedule.learning_rate if isinstance(model, PeftModel) else 3e-5
+        if args.head_learning_rate is None:
+            args.head_learning_rate = schedule.head_learning_rate
         if train_dataset is not None:
             model.config.provenance = None
             model.config.forget_fits()
@@ -94,10 +112,11 @@ class LampeaeTrainer(Trainer):
         if dev is not None:
             # Faults in dev, such as a repeated id, should not wait for the end of the first epoch.
             score(dev, dev, args.protocol, heads=False)
+        self.train_events = sum(len(record["events"]) for corpus in train for record in corpus.records)
         features = self._encode(processor, train, dev or [], args)
         if args.num_train_epochs is None:
-            epochs = math.ceil(_EVENTS_SEEN / max(len(features), 1))
-            args.num_train_epochs = min(max(epochs, _MIN_EPOCHS), _MAX_EPOCHS)
+            epochs = math.ceil(schedule.rows_seen / max(len(features), 1))
+            args.num_train_epochs = min(max(epochs, schedule.min_epochs), schedule.max_epochs)
         if args.backbone_dropout is not None:
             for module in model.backbone.modules():
                 if isinstance(module, torch.nn.Dropout):
@@ -114,7 +133,9 @@ class LampeaeTrainer(Trainer):
             model, args, train_dataset=features or None, eval_dataset=dev, processing_class=processor, **kwargs
         )
 
-    def _encode(self, processor: Any, train: list[Corpus], dev: list[Record], args: Any) -> list[Any]:
+    def _encode(
+        self, processor: Any, train: list[Corpus], dev: list[Record], args: LampeaeTrainingArguments
+    ) -> list[Features]:
         """Report the gold that is out of reach, cache every vector, and return the training features."""
         config = processor.config
         for corpus in (*train, Corpus(dev, "Dev")):
@@ -151,13 +172,27 @@ class LampeaeTrainer(Trainer):
             self._owned.add(folder)
         if resume_from_checkpoint and self.args.should_log:
             logger.warning("Resuming from %s", resume_from_checkpoint)
+        if resume_from_checkpoint and self.args.should_save:
+            remove_scratch(folder)
         with fewer_casts(self.model.backbone) if self.args.use_cpu and self.args.bf16 else nullcontext():
+            if self.train_dataset and self.args.should_log and not resume_from_checkpoint:
+                seconds = expected_seconds(self, self.train_dataset, list(self._length_sampler(self.train_dataset)))
+                extra = ", not counting the scoring of dev" if self.eval_dataset else ""
+                logger.warning("Training will take about %s%s", in_words(seconds), extra)
             return super().train(resume_from_checkpoint, **kwargs)
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        # Trainer checks this only after a step, so a run that resumed from its last step would take one more.
+        if self.state.global_step < self.state.max_steps:
+            super()._run_epoch(*args, **kwargs)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Any:
         if self.args.train_sampling_strategy != "random":
             return super()._get_train_sampler(train_dataset)
-        lengths = [self.processing_class.padded_cost(row) for row in train_dataset or self.train_dataset]
+        return self._length_sampler(train_dataset or self.train_dataset)
+
+    def _length_sampler(self, rows: list[Features]) -> LengthSampler:
+        lengths = [self.processing_class.padded_cost(row) for row in rows]
         batch = self.args.train_batch_size * self.args.gradient_accumulation_steps * self.args.world_size
         return LengthSampler(lengths, batch, self.args.seed if self.args.data_seed is None else self.args.data_seed)
 

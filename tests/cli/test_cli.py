@@ -118,9 +118,7 @@ def test_a_model_that_cannot_be_downloaded(gold_file, tmp_path):
     with running_hub() as hub:
         result = run_python("-m", "modeling_lampeae", "extract", gold_file, check=False, **hub.environment(tmp_path))
     assert result.returncode == 1
-    assert (
-        "extract: cannot load the backbone 'facebook/bart-base'" in result.stderr and "Traceback" not in result.stderr
-    )
+    assert "extract: cannot load the backbone 'deepset/" in result.stderr and "Traceback" not in result.stderr
 
 
 def test_the_output_is_never_the_input_or_half_a_file(cli, tmp_path):

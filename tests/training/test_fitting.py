@@ -12,10 +12,10 @@ from support import RECORDS, make_backbone, record, spans_of, write_jsonl
 from modeling_lampeae import ArgumentExtractionPipeline, LampeaeError, load, score
 from modeling_lampeae.data.scores import probability, to_log_odds
 from modeling_lampeae.models.lampeae import prior
-from modeling_lampeae.training import dev_scores as dev
-from modeling_lampeae.training.platt_scaling import fit_scores
-from modeling_lampeae.training.prior_distillation import fit_low_rank
-from modeling_lampeae.training.subsets import draw_events
+from modeling_lampeae.training.fitting import dev_scores as dev
+from modeling_lampeae.training.fitting.platt_scaling import fit_scores
+from modeling_lampeae.training.fitting.prior_distillation import fit_low_rank
+from modeling_lampeae.training.splits import draw_events
 
 TRIGGERED = [r for r in RECORDS if r["events"]]
 
@@ -56,19 +56,18 @@ def test_extreme_log_odds_stay_finite():
 
 @pytest.fixture(scope="module")
 def noisy_dev():
-    """Copies of the training records, in a third of which the gold is missing."""
-    copies = [{**copy.deepcopy(r), "id": f"{r['id']}{n}"} for n in range(12) for r in TRIGGERED]
-    for item in copies[::3]:
-        for event in item["events"]:
-            event["arguments"] = event["arguments"][1:]
+    """Copies of the training records, with noise after them that makes the model less sure and more often wrong."""
+    generator = random.Random(0)
+    copies = [{**copy.deepcopy(r), "id": f"{r['id']}{n}"} for n in range(24) for r in TRIGGERED]
+    for item in copies[::2]:
+        item["text"] += "".join(generator.choices([" cook", " guest", " farmer", " in Cork", " bread", " mare"], k=12))
     return copies
 
 
 @pytest.mark.parametrize("flags", [[], ["--threshold", 0.25], ["--architecture", "xgear"]])
 def test_training_stores_what_it_fits_and_the_card_has_the_saved_models_score(
-    cli, tmp_path, backbone, llm, gold_file, noisy_dev, monkeypatch, flags
+    cli, tmp_path, backbone, llm, gold_file, noisy_dev, flags
 ):
-    monkeypatch.setattr(dev, "fit_scores", lambda *given: fit_scores(*given) or ([0.5, -0.2], 0.4))
     data = ["--train", gold_file, "--dev", write_jsonl(tmp_path / "dev.jsonl", noisy_dev), "--output", tmp_path / "m"]
     tiny = ["--backbone", backbone, "--bf16", "false", *([] if "xgear" in flags else ["--prior", llm])]
     schedule = ["--max_steps", 50, "--learning_rate", 0.01, "--eval_strategy", "no", "--save_strategy", "no"]

@@ -9,10 +9,13 @@ import time
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import RECORDS, ROOT, run_python, spans_of, write_jsonl
+from support import RECORDS, ROOT, make_backbone, run_python, spans_of, write_jsonl
 
 from modeling_lampeae import LampeaeError, LampeaeTrainer, LampeaeTrainingArguments, add_lora, load, read, score
+from modeling_lampeae.data.mappings import read_mapping
 from modeling_lampeae.training.batch_order import LengthSampler
+
+RECIPES = ROOT / "examples/recipes"
 
 
 def weights(folder):
@@ -210,7 +213,30 @@ def test_fine_tuning_on_a_new_schema(cli, trained, tmp_path, start):
     assert score(extractor(gold), gold, heads=False)["arg_c"]["f1"] > 0.8
 
 
-@pytest.mark.parametrize("recipe", sorted((ROOT / "examples/recipes").rglob("*.yaml")), ids=lambda path: path.stem)
+def test_the_general_recipe_runs_with_a_tiny_model(cli, tmp_path):
+    for corpus in read_mapping(RECIPES / "general.yaml")["corpora"]:
+        write_jsonl(tmp_path / corpus["file"], RECORDS)
+        (tmp_path / corpus["schema"]).write_text('{"Rain": []}')
+    flags = ["--recipe", RECIPES / "general.yaml", "--train", tmp_path, "--schema", ROOT / "examples/schema.yaml"]
+    tiny = [
+        "--backbone",
+        make_backbone(tmp_path / "roberta", "roberta"),
+        "--backbone_revision",
+        "main",
+        "--frozen_layers",
+        1,
+        "--max_steps",
+        2,
+    ]
+    assert cli("train", *flags, *tiny, "--output", tmp_path / "model")[0] == 0
+    assert list(load(tmp_path / "model/adapter").model.config.schema) == ["Hire", "Loan", "Sale"]
+    trained = [name for name in load_file(tmp_path / "model/adapter/adapter_model.safetensors") if "lora_" in name]
+    assert trained and all(".layer.1." in name for name in trained)
+
+
+@pytest.mark.parametrize(
+    "recipe", sorted({*RECIPES.rglob("*.yaml")} - {RECIPES / "general.yaml"}), ids=lambda path: path.stem
+)
 def test_every_recipe_runs_with_tiny_models(cli, tiny_flags, gold_file, tmp_path, recipe):
     flags = ["--recipe", recipe, "--dev", gold_file, "--max_steps", 2, "--output", tmp_path]
     status, output, _ = cli("train", *tiny_flags[: -2 if "xgear" in recipe.stem else None], *flags)

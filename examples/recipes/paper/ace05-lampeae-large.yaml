@@ -2,6 +2,7 @@
 # The paper gives no number of steps, so these are PAIE's. Its seeds are 2026, 71 and 21.
 dataset_name: ACE05
 backbone: facebook/bart-large
+anchors: dynamic
 lora_rank: 0
 max_steps: 10000
 eval_steps: 500

@@ -17,7 +17,7 @@ from ...data.schema import EventType, Schema
 from ...text.windows import Passage, position_mask
 from ...text.words import covering
 from ..model import ExtractorModel
-from ..processor import ExtractorProcessor, Features, Instance, TriggerFinder
+from ..processor import ExtractorProcessor, Features, Instance, TriggerFinder, report_left_out
 from .config import LampeaeConfig
 from .detection import DETECTORS
 from .examples import Examples, attach
@@ -92,7 +92,9 @@ class LampeaeProcessor(ExtractorProcessor):
     def encode(self, records: Iterable[Record], labels: bool = True) -> list[Features]:
         """Return a training set for `Trainer`. The joint reader's also has rows for events that are not there."""
         if labels and self._joint:
-            return self.encode_corpora([Corpus(check_gold_records(records))])
+            gold = check_gold_records(records)
+            report_left_out(self.prepare_all(gold, labels=True))
+            return self.encode_corpora([Corpus(gold)])
         return super().encode(records, labels)
 
     def encode_corpora(self, corpora: Sequence[Corpus], seed: int = 0) -> list[Features]:

@@ -13,7 +13,7 @@ from modeling_lampeae.data.records import MAX_CHARACTERS, without_events
 from modeling_lampeae.models.lampeae import segments
 from modeling_lampeae.models.lampeae.detection import Detector
 from modeling_lampeae.models.lampeae.triggers import trigger_loss
-from modeling_lampeae.training.holdout import hold_out
+from modeling_lampeae.training.splits import hold_out
 
 GOLD = [
     *RECORDS,

@@ -3,10 +3,13 @@
 import logging
 from typing import Any
 
-from ..data.records import NOT_IN_PASSAGE, Record, without_events
-from ..data.scores import kept_score, to_log_odds
-from ..evaluation.scoring import Scores, judged, score
-from ..inference.extraction import extract
+from ...data.records import NOT_IN_PASSAGE, Record, without_events
+from ...data.scores import kept_score, to_log_odds
+from ...evaluation.scoring import Scores, judged, score
+from ...inference.extraction import extract
+from ...models.model import ExtractorModel
+from ...models.processor import ExtractorProcessor
+from ..arguments import LampeaeTrainingArguments
 from .platt_scaling import MIN_EXAMPLES, fit_scores
 
 logger = logging.getLogger(__name__)
@@ -17,7 +20,13 @@ DISTILLED_TOLERANCE = 0.005
 _FLAT = [0.2, 0.0]
 
 
-def dev_scores(model: Any, processor: Any, predicted: list[Record], gold: list[Record], args: Any) -> Scores:
+def dev_scores(
+    model: ExtractorModel,
+    processor: ExtractorProcessor,
+    predicted: list[Record],
+    gold: list[Record],
+    args: LampeaeTrainingArguments,
+) -> Scores:
     """Score the arguments that were `predicted` for the gold triggers, and the triggers that the model finds."""
     scores = score(predicted, gold, args.protocol, heads=False, triggers=False)
     if processor.config.finds_triggers:
@@ -28,7 +37,9 @@ def dev_scores(model: Any, processor: Any, predicted: list[Record], gold: list[R
     return scores
 
 
-def fit_on_dev(model: Any, processor: Any, gold: list[Record], args: Any) -> Scores:
+def fit_on_dev(
+    model: ExtractorModel, processor: ExtractorProcessor, gold: list[Record], args: LampeaeTrainingArguments
+) -> Scores:
     """Set the calibration, threshold and default prior in the config that `model` and `processor` share."""
     config = processor.config
     wanted = score(gold, gold, heads=False, triggers=False)["arg_c"]["gold"]
@@ -49,7 +60,12 @@ def fit_on_dev(model: Any, processor: Any, gold: list[Record], args: Any) -> Sco
 
 
 def _fit(
-    model: Any, processor: Any, gold: list[Record], wanted: int, args: Any, **settings: Any
+    model: ExtractorModel,
+    processor: ExtractorProcessor,
+    gold: list[Record],
+    wanted: int,
+    args: LampeaeTrainingArguments,
+    **settings: Any,
 ) -> tuple[dict[str, Any], list[Record], float]:
     """Return `settings` with the fitted ones added, the predictions under them, and their Arg-C.
 
@@ -69,7 +85,7 @@ def _fit(
     return settings, predicted, score(predicted, gold, args.protocol, heads=False, triggers=False)["arg_c"]["f1"]
 
 
-def _extract(model: Any, processor: Any, gold: list[Record], **settings: Any) -> list[Record]:
+def _extract(model: ExtractorModel, processor: ExtractorProcessor, gold: list[Record], **settings: Any) -> list[Record]:
     config = processor.config
     before = {name: getattr(config, name) for name in settings}
     config.update(settings)

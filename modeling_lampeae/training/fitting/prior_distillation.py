@@ -6,9 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..models.lampeae.probes import DynamicProbes, summary
-from ..models.lampeae.segments import INPUTS
-from ..models.model import evaluating
+from ...models.lampeae.probes import DynamicProbes, summary
+from ...models.lampeae.segments import INPUTS
+from ...models.model import ExtractorModel, evaluating
+from ...models.processor import ExtractorProcessor
+from ..arguments import LampeaeTrainingArguments
 
 # More events would lengthen every run, and improve the fit little.
 MAX_EVENTS = 4000
@@ -17,7 +19,12 @@ _BATCH_SIZE = 16
 _PENALTIES = (1e-3, 1e-2, 0.03, 0.1, 0.3, 1, 3, 10)
 
 
-def distil(model: Any, features: Sequence[dict[str, Any]], processor: Any, args: Any) -> None:
+def distil(
+    model: ExtractorModel,
+    features: Sequence[dict[str, Any]],
+    processor: ExtractorProcessor,
+    args: LampeaeTrainingArguments,
+) -> None:
     """Fit the distilled prior of `model`, if it has one, on training `features` that hold the LLM's vectors."""
     if not (model.config.uses_prior and model.config.distilled_size):
         return
