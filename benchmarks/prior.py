@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 import modeling_lampeae as lampeae
+from modeling_lampeae.training.fitting.prior_distillation import fit_low_rank
 from modeling_lampeae.training.prior_cache import CachedPrior
-from modeling_lampeae.training.prior_distillation import fit_low_rank
 
 
 def mean_cosine(vectors: Tensor) -> float:
@@ -82,7 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--train", required=True)
     parser.add_argument("--dev", required=True)
-    parser.add_argument("--model")
+    parser.add_argument("--model", default="wikievents")
     args = parser.parse_args()
     train, dev = list(lampeae.read(args.train)), list(lampeae.read(args.dev))
     extractor = lampeae.load(args.model, device="cpu", prior="llm")

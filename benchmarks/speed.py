@@ -30,7 +30,14 @@ from modeling_lampeae.inference.loading import load_processor
 
 # On WikiEvents test this window holds as many subwords, on average, as PAIE's 250 words.
 PAIE = {"anchors": "static", "token_states": "decoder", "window": 150, "lora_rank": 0}
-OURS = {"llm": {"prior": "llm"}, "distilled": {}, "int8": {"backend": "onnx"}}
+OURS = {
+    "bundled": {"spans": "head"},
+    "bundled-bfloat16": {"spans": "head", "dtype": "bfloat16"},
+    "bundled-int8": {"spans": "head", "backend": "onnx"},
+    "llm": {"model": "wikievents", "prior": "llm"},
+    "distilled": {"model": "wikievents"},
+    "distilled-int8": {"model": "wikievents", "backend": "onnx"},
+}
 # They differ, so that no cache answers. The median leaves out the first, which warms up.
 SENTENCES = [f"A missile <t>killed</t> {count} civilians in Mosul." for count in range(2, 23)]
 RECIPE = Path(__file__).resolve().parents[1] / "examples" / "recipes" / "wikievents.yaml"
@@ -55,9 +62,12 @@ def seconds(function: Callable[..., Any], *arguments: Any, **options: Any) -> fl
 def time_extraction(system: str, corpus: Path, args: argparse.Namespace) -> dict[str, float]:
     test = list(lampeae.read(corpus / "test.jsonl"))
     if system in OURS:
-        extractor = lampeae.load(device=args.device, **OURS[system])
+        # The bundled model is given the bare types and roles of the training file.
+        types = lampeae.Schema.from_records(lampeae.read(corpus / "train.jsonl"))
+        schema = None if "model" in OURS[system] else types
+        extractor = lampeae.load(device=args.device, schema=schema, **OURS[system])
     else:
-        width = {} if system == "paie" else {"window": load_processor(None).config.window}
+        width = {} if system == "paie" else {"window": load_processor("wikievents").config.window}
         extractor = untrained(corpus, args.device, **{**PAIE, **width})
     sentence = median(seconds(extractor, text, event_type="Life.Die") for text in SENTENCES)
     start = time.perf_counter()
@@ -95,7 +105,9 @@ def time_training(system: str, corpus: Path, args: argparse.Namespace) -> dict[s
     train = list(lampeae.read(corpus / "train.jsonl"))
     # Whole documents from all through the corpus, so that events share blocks as they do in a full run.
     sample = train[:: args.every]
-    model, processor = lampeae.new_model(train, find_triggers=False, **({} if system == "lampeae" else PAIE))
+    model, processor = lampeae.new_model(
+        train, find_triggers=False, **({"anchors": "dynamic"} if system == "lampeae" else PAIE)
+    )
     with tempfile.TemporaryDirectory() as folder:
         settings = lampeae.LampeaeTrainingArguments(
             folder,
@@ -118,6 +130,7 @@ def time_training(system: str, corpus: Path, args: argparse.Namespace) -> dict[s
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--skip", nargs="+", default=[], metavar="SYSTEM", help="leave these systems out")
     parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32", help="of training")
     parser.add_argument("--every", type=int, default=20, help="train on every Nth document")
     parser.add_argument("--device", default="cpu")
@@ -134,7 +147,7 @@ def main() -> None:
     for job in args.jobs:
         baseline = None
         for system in JOBS[job][1]:
-            if system == "int8" and args.device != "cpu":
+            if system in args.skip or (system.endswith("int8") and args.device != "cpu"):
                 continue
             command = [sys.executable, *sys.argv, "--jobs", job, "--one", system]
             output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
