@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import frames
+import kinds
 import propbank
 import qa
 import specialist
@@ -25,6 +26,8 @@ from lexicon import Lexicon
 from modeling_lampeae import read
 from modeling_lampeae.data.schema import name_key, name_words
 
+# The files whose events kinds.py renames.
+RENAMED = ("qa", "geneva", "propbank_nouns", "wikievents_plain")
 FACTUALITIES = ("asserted", "negated", "hypothetical")
 
 
@@ -87,6 +90,11 @@ def write(name: str, corpus: Corpus, out: Path) -> str:
     return "| " + " | ".join(map(str, cells)) + " |"
 
 
+def written(name: str, out: Path) -> Corpus:
+    lines = (out / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    return list(map(json.loads, lines)), json.loads((out / f"{name}.schema.json").read_text(encoding="utf-8"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path, help="the folder that holds general/, geneva/, phee/ and wikievents/")
@@ -97,6 +105,7 @@ def main() -> None:
     print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
     for name, corpus in corpora(options.corpora):
         print(write(name, corpus, options.out), flush=True)
+    print(write("kinds", kinds.corpus(written(name, options.out) for name in RENAMED), options.out))
 
 
 if __name__ == "__main__":
