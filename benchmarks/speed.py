@@ -3,9 +3,9 @@
     LAMPEAE_SHARED=DIR python benchmarks/speed.py
 
 Each measurement has a process of its own, one after the other, so that its peak memory is its own too. Both sides use
-the same code, batching and precision; they differ only in the settings of `PAIE`. PAIE finds no triggers, so neither
-side seeks or learns them. "paie-narrow" has our window, and the job "forward" checks that the baseline is no slower
-than a stock BartModel.
+the same code and batching. PAIE finds no triggers, so neither side seeks or learns them. The baseline has torch's own
+float32 arithmetic, and the job "forward" checks that it is no slower than a stock BartModel. "paie-float32" and
+"paie-half" have our arithmetic, so a ratio to them shows what the model alone gains.
 """
 
 import argparse
@@ -26,13 +26,13 @@ import yaml
 from transformers import BartModel
 
 import modeling_lampeae as lampeae
-from modeling_lampeae.inference.loading import load_processor
 
 # On WikiEvents test this window holds as many subwords, on average, as PAIE's 250 words.
 PAIE = {"anchors": "static", "token_states": "decoder", "window": 150, "lora_rank": 0}
+BASELINES = {"paie": None, "paie-float32": "float32", "paie-half": "auto"}
 OURS = {
     "bundled": {"spans": "head"},
-    "bundled-bfloat16": {"spans": "head", "dtype": "bfloat16"},
+    "bundled-float32": {"spans": "head", "dtype": "float32"},
     "bundled-int8": {"spans": "head", "backend": "onnx"},
     "llm": {"model": "wikievents", "prior": "llm"},
     "distilled": {"model": "wikievents"},
@@ -47,10 +47,13 @@ def count_events(records: list[Any]) -> int:
     return sum(len(record["events"]) for record in records)
 
 
-def untrained(corpus: Path, device: str, **settings: Any) -> Any:
+def untrained(corpus: Path, device: str, dtype: str | None) -> Any:
     """Return PAIE's architecture with an untrained head, which costs the same as a trained one."""
-    model, processor = lampeae.new_model(lampeae.read(corpus / "train.jsonl"), find_triggers=False, **settings)
-    return lampeae.ArgumentExtractionPipeline(model, processor, device=device)
+    model, processor = lampeae.new_model(lampeae.read(corpus / "train.jsonl"), find_triggers=False, **PAIE)
+    extractor = lampeae.ArgumentExtractionPipeline(model, processor, device=device, dtype=dtype)
+    if dtype is None:
+        model.compute_dtype = None
+    return extractor
 
 
 def seconds(function: Callable[..., Any], *arguments: Any, **options: Any) -> float:
@@ -67,8 +70,7 @@ def time_extraction(system: str, corpus: Path, args: argparse.Namespace) -> dict
         schema = None if "model" in OURS[system] else types
         extractor = lampeae.load(device=args.device, schema=schema, **OURS[system])
     else:
-        width = {} if system == "paie" else {"window": load_processor("wikievents").config.window}
-        extractor = untrained(corpus, args.device, **{**PAIE, **width})
+        extractor = untrained(corpus, args.device, BASELINES[system])
     sentence = median(seconds(extractor, text, event_type="Life.Die") for text in SENTENCES)
     start = time.perf_counter()
     found = extractor(test, errors="mark")
@@ -85,7 +87,7 @@ def time_extraction(system: str, corpus: Path, args: argparse.Namespace) -> dict
 @torch.no_grad()
 def time_forward(system: str, corpus: Path, args: argparse.Namespace) -> dict[str, float]:
     """Time the baseline's `forward`, or a stock BartModel that reads the text, then the text and the prompt again."""
-    extractor = untrained(corpus, args.device, **PAIE)
+    extractor = untrained(corpus, args.device, None)
     model, processor = extractor.model.eval(), extractor.processor
     rows = processor.encode(lampeae.read(corpus / "dev.jsonl"), labels=False)[::10][:32]
     batches = [processor.collate(rows[start : start + 16]).to(args.device) for start in range(0, len(rows), 16)]
@@ -159,7 +161,7 @@ def main() -> None:
 
 # Each job's first system is its baseline.
 JOBS = {
-    "extraction": (time_extraction, ("paie", "paie-narrow", *OURS)),
+    "extraction": (time_extraction, (*BASELINES, *OURS)),
     "forward": (time_forward, ("paie", "stock")),
     "training": (time_training, ("paie", "lampeae")),
 }

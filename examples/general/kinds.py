@@ -72,7 +72,8 @@ class Renaming:
                 if child.ent_type_ not in DATES:
                     self._add(self._count(span.root), modifier)
             elif child.dep_ in ("compound", "poss") and (inner := self._only_kind(child)) and chance() < 0.5:
-                if child.ent_iob_ == "O" or span.root.ent_iob_ != "I":
+                in_one_name = child.ent_iob_ != "O" and span.root.ent_iob_ == "I"
+                if not in_one_name:
                     self._add(self.rng.choice(inner), modifier)
 
     def _only_kind(self, word: Token) -> list[str]:

@@ -41,7 +41,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "--backend", choices=["torch", "onnx"], default="torch", type=str.lower, help="onnx is int8, and fast on a CPU"
     )
     parser.add_argument("--device", help="such as cpu or cuda:0; by default a GPU if there is one")
-    parser.add_argument("--dtype", choices=["float32", "float16", "bfloat16"], help="default: half precision on a GPU")
+    parser.add_argument("--dtype", choices=["float32", "float16", "bfloat16"], help="default: half precision if native")
     parser.add_argument("--batch-size", type=int, metavar="N", help="events per forward pass")
     parser.add_argument("--window", type=int, metavar="N", help="subwords read on each side of the trigger")
     parser.add_argument("--max-span", type=int, metavar="N", help="subwords in the longest argument")

@@ -17,11 +17,11 @@ from ..hub.download import local_folder
 from ..hub.remote_code import TASK
 from ..models.config import FORMAT_VERSION
 from ..models.model import ExtractorModel
+from ..models.precision import parse_dtype
 from ..models.processor import ExtractorProcessor
 from .call_options import check_schema, check_spans
 from .extraction import BATCH_SIZE
 from .hashing import file_hash
-from .precision import compute_in, default_dtype, parse_dtype
 from .registry import ARCHITECTURES, ArgumentExtractionPipeline
 
 logger = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def load(
         model: a folder, a Hub id, or "wikievents". By default the bundled model, which "bundled" also names.
         backend: "torch", or "onnx" for int8 on the CPU. X-Gear always runs in torch; its `triggers` model need not.
         device: by default a GPU if there is one.
-        dtype: what torch multiplies in. By default float32 on a CPU, and half precision on a GPU.
+        dtype: what torch multiplies in. By default half precision on a GPU, and bfloat16 on a CPU that has it.
         batch_size: events per forward pass.
         revision: a branch, tag or commit on the Hub.
         triggers: a model that finds the triggers for this one, which X-Gear needs for plain text.
@@ -106,10 +106,9 @@ def load(
         # Only now, so that one ONNX export serves every schema.
         processor.schema, processor.config.schema = schema, schema.to_dict()
         processor.config.format_version = FORMAT_VERSION
-    options = {"task": TASK, "device": device, "batch_size": batch_size, "types": types}
+    options = {"task": TASK, "device": device, "dtype": precision, "batch_size": batch_size, "types": types}
     pipeline = ArgumentExtractionPipeline(extractor, processor, finder, **options)
     pipeline.read_schema = read_schema
-    compute_in(extractor, precision or default_dtype(extractor.config, pipeline.device))
     return pipeline
 
 

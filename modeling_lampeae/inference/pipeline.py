@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
+import torch
 from torch.utils.data import Dataset
 from transformers import Pipeline
 
@@ -14,6 +15,7 @@ from ..data.records import Record, from_marked_text
 from ..data.schema import Schema
 from ..hub.push import push
 from ..models.model import ExtractorModel
+from ..models.precision import default_dtype, parse_dtype
 from ..models.processor import ExtractorProcessor
 from .call_options import OPTIONS, Search, plan_search
 from .dataset_map import from_dataset, map_columns, wants_columns
@@ -29,6 +31,7 @@ class ArgumentExtractionPipeline(Pipeline):
 
     Args:
         triggers: another such pipeline, whose model finds the triggers.
+        dtype: what to multiply in. By default the fastest precision that is sound on the device.
 
     Example:
         extractor("A missile killed five civilians.")
@@ -47,12 +50,22 @@ class ArgumentExtractionPipeline(Pipeline):
     read_schema = staticmethod(read_mapping)
 
     def __init__(
-        self, model: ExtractorModel, processor: ExtractorProcessor, triggers: Pipeline | None = None, **kwargs: Any
+        self,
+        model: ExtractorModel,
+        processor: ExtractorProcessor,
+        triggers: Pipeline | None = None,
+        dtype: str | torch.dtype | None = None,
+        **kwargs: Any,
     ) -> None:
         # Settings that were overridden when the model was loaded must reach the processor too.
         if processor.config is not model.config:
             processor = type(processor)(processor.tokenizer, model.config)
         super().__init__(model=model, processor=processor, **kwargs)
+        # Weights that were loaded in half precision, or exported to int8, have settled the matter.
+        if model.dtype == torch.float32:
+            unwrapped = model.get_base_model() if hasattr(model, "get_base_model") else model
+            automatic = dtype in (None, "auto")
+            unwrapped.compute_dtype = default_dtype(model.config, self.device) if automatic else parse_dtype(dtype)
         self.triggers = triggers
         self._searches: dict[str, Search] = {}
         self._search(dict(self._forward_params))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, Self
 
 import torch
@@ -17,6 +17,7 @@ from ..hub.push import push, push_saved
 from ..hub.remote_code import export_code
 from .backbones import build_backbone, load_backbone
 from .config import ExtractorConfig
+from .precision import computing_in
 
 # The logit of what cannot be chosen. It is finite, so that sums and products with it never give NaN.
 MASKED = -1e9
@@ -24,13 +25,13 @@ MASKED = -1e9
 
 @contextmanager
 def evaluating(model: nn.Module) -> Iterator[None]:
-    """Run a model without dropout or gradients, and leave it in the mode that it was in."""
-    was_training = model.training
+    """Run a model without dropout or gradients and in its `compute_dtype`, and leave it in the mode that it was in."""
+    was_training, dtype = model.training, getattr(model, "compute_dtype", None)
     # Switching visits every layer, which is too slow to do for nothing in each batch.
     if was_training:
         model.eval()
     try:
-        with torch.no_grad():
+        with torch.no_grad(), nullcontext() if dtype is None else computing_in(dtype, model.backbone):
             yield
     finally:
         if was_training:
@@ -44,6 +45,8 @@ class ExtractorModel(PreTrainedModel):
     supports_gradient_checkpointing = True
     # The loss is already a mean over events; Trainer must not rescale it.
     accepts_loss_kwargs = False
+    # What a pipeline multiplies in. With None it leaves the arithmetic to torch, as a direct call always does.
+    compute_dtype: torch.dtype | None = torch.float32
 
     def __init__(self, config: ExtractorConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config)

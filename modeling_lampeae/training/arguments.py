@@ -10,6 +10,7 @@ from transformers import TrainingArguments
 
 from ..evaluation.scoring.protocols import check_protocol
 from ..models.lampeae.config import DEFAULT_PRIOR, DISTILLED_SIZE
+from ..models.packed_products import has_native_bfloat16
 
 logger = logging.getLogger(__name__)
 
@@ -155,7 +156,5 @@ class LampeaeTrainingArguments(TrainingArguments):
 
 def _has_fast_bfloat16(on_cpu: bool) -> bool:
     if on_cpu:
-        # Emulated bfloat16 is several times slower than float32.
-        features = torch.cpu.get_capabilities()
-        return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+        return has_native_bfloat16()
     return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -6,8 +6,9 @@ from typing import Any
 
 from torch.utils.data import Sampler
 
-# Sorting within a pool of this many batches saves most padding and leaves the batches well mixed.
-_POOL_BATCHES = 8
+# Sorting within a pool of this many batches saves most padding and leaves the batches well mixed. A large training set
+# stays well mixed with larger pools, so it is cut into no more than `_POOLS`.
+_POOL_BATCHES, _POOLS = 8, 64
 
 
 class LengthSampler(Sampler[int]):
@@ -33,7 +34,7 @@ class LengthSampler(Sampler[int]):
         generator = random.Random(f"{self.seed}-{self.epoch}")
         order = generator.sample(range(len(self.lengths)), len(self.lengths))
         order += generator.choices(order, k=len(self) - len(order))
-        pool = self.batch_size * _POOL_BATCHES
+        pool = self.batch_size * max(_POOL_BATCHES, len(order) // self.batch_size // _POOLS)
         for start in range(0, len(order), pool):
             order[start : start + pool] = sorted(order[start : start + pool], key=self.lengths.__getitem__)
         batches = [order[start : start + self.batch_size] for start in range(0, len(order), self.batch_size)]

@@ -8,20 +8,21 @@ import torch
 from peft.tuners import lora
 from torch import Tensor, nn
 
+from ..models.packed_products import PackedLinear, can_pack
+
 
 @contextmanager
 def fewer_casts(backbone: nn.Module) -> Iterator[None]:
-    """Keep a bfloat16 copy of each frozen linear layer, and add plain LoRA to it inside one product.
+    """Keep a packed bfloat16 copy of each frozen linear layer, and add plain LoRA to its output in place.
 
     Under autocast, torch would convert the frozen weights in every pass, and peft the activations in every layer.
     """
     changed = []
-    for name, layer in backbone.named_modules():
+    for name, layer in backbone.named_modules() if can_pack(torch.bfloat16) else ():
         adapter = _plain_adapter(layer)
         frozen = isinstance(layer, nn.Linear) and not layer.weight.requires_grad and not name.endswith("base_layer")
         if (adapter or frozen) and layer.bias is not None and not layer.bias.requires_grad:
-            weights = layer.weight.detach().bfloat16(), layer.bias.detach().bfloat16()
-            layer.forward = partial(_forward, layer.forward, *weights, adapter)
+            layer.forward = partial(_forward, layer.forward, PackedLinear(layer, torch.bfloat16), adapter)
             changed.append(layer)
     try:
         yield
@@ -42,15 +43,14 @@ def _plain_adapter(layer: nn.Module) -> tuple[Tensor, Tensor, float] | None:
 
 def _forward(
     usual: Callable[[Tensor], Tensor],
-    weight: Tensor,
-    bias: Tensor,
+    frozen: PackedLinear,
     adapter: tuple[Tensor, Tensor, float] | None,
     inputs: Tensor,
 ) -> Tensor:
     if not torch.is_autocast_enabled("cpu"):
         return usual(inputs)
     rows = inputs.flatten(0, -2).bfloat16()
-    outputs = torch.addmm(bias, rows, weight.T)
+    outputs = frozen(rows)
     if adapter is not None:
         down, up, scale = adapter
         outputs.addmm_(rows @ down.T, up.T.bfloat16(), alpha=scale)

@@ -13,6 +13,8 @@ from modeling_lampeae import (
     LampeaeConfig,
     LampeaeError,
     LampeaeForArgumentExtraction,
+    LampeaeTrainer,
+    LampeaeTrainingArguments,
     add_lora,
     load,
     new_model,
@@ -40,6 +42,7 @@ ARCHITECTURES = {
 }
 # Each process costs seconds, so these stand for the rest.
 REMOTELY = ("lampeae", "lampeae-joint", "xgear-mt5", "xgear-xlmr")
+ON_A_GPU = pytest.mark.skipif(not torch.accelerator.is_available(), reason="there is no GPU")
 
 REMOTE = """
 import json, torch
@@ -163,6 +166,28 @@ def test_half_precision(fitted, dtype):
     records = [*RECORDS, *(r["text"] for r in RECORDS if extractor.finds_triggers)]
     assert spans_of(half(records)) == spans_of(extractor(records))
     assert half.model(**half.processor(RECORDS).to(half.device)).loss.isfinite()
+
+
+@ON_A_GPU
+@pytest.mark.parametrize("dtype", [None, "float32", "bfloat16"])
+def test_a_gpu_finds_what_the_cpu_finds(fitted, dtype):
+    extractor, folder = fitted
+    on_gpu = load(folder, dtype=dtype)
+    records = [*RECORDS, *(r["text"] for r in RECORDS if extractor.finds_triggers)]
+    assert on_gpu.device.type != "cpu" and spans_of(on_gpu(records)) == spans_of(extractor(records))
+
+
+@ON_A_GPU
+@pytest.mark.parametrize("precision", ["bf16", "fp16"])
+def test_it_trains_on_a_gpu_in_half_precision(make, precision, tmp_path):
+    model, processor = make()
+    rates = {"learning_rate": 0.01, "head_learning_rate": 0.01}
+    settings = LampeaeTrainingArguments(tmp_path, max_steps=150, eval_steps=150, **rates, **{precision: True})
+    trainer = LampeaeTrainer(model, settings, processing_class=processor, train_dataset=RECORDS, eval_dataset=RECORDS)
+    trainer.train()
+    assert trainer.model.device.type != "cpu"
+    trainer.save_model()
+    assert score(load(tmp_path)(RECORDS), RECORDS, heads=False)["arg_c"]["f1"] > 0.9
 
 
 def test_attention_implementations_agree(fitted):

@@ -1,4 +1,4 @@
-"""The ONNX backend and its cache, and torch in half precision. An export takes seconds, so tests share them."""
+"""The ONNX backend and its cache. An export takes seconds, so tests share them."""
 
 import copy
 import os
@@ -17,7 +17,6 @@ from modeling_lampeae.inference import loading
 from modeling_lampeae.inference.onnx import cache as onnx_cache
 from modeling_lampeae.inference.onnx import export as onnx_export
 from modeling_lampeae.inference.onnx.int8 import round_weights
-from modeling_lampeae.inference.precision import default_dtype
 
 LONG = record("long", "It rained all day. " * 30 + "A storm killed two sailors. " + "So it was. " * 30, (DIE, "killed"))
 TEXTS = [r["text"] for r in [*RECORDS, LONG]]
@@ -233,37 +232,3 @@ def test_what_cannot_work_is_refused(fast, trained, no_weights, tmp_path, monkey
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(LampeaeError, match=r'pip install ".\[onnx\]"'):
         load(trained, backend="onnx")
-
-
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-def test_half_precision_leaves_the_head_and_the_weights_in_float32(dtype, trained, extractor):
-    half, seen = load(trained, device="cpu", dtype=dtype), {}
-    model = half.model
-    layers = {"backbone": model.backbone.encoder.layers[0].fc1, "triggers": model.head.triggers.types}
-    for name, layer in {**layers, "head": model.head.probes.hypernetwork.hidden}.items():
-        layer.register_forward_hook(lambda _, __, output, name=name: seen.update({name: output.dtype}))
-    assert spans_of(half(TEXTS[:4])) == spans_of(extractor(TEXTS[:4]))
-    assert seen == {"backbone": dtype, "triggers": torch.float32, "head": torch.float32}
-    assert {weight.dtype for weight in model.parameters()} == {torch.float32}
-
-
-def test_xgear_runs_in_half_precision(build, tmp_path):
-    half = load(saved(build(**XGEAR), tmp_path), device="cpu", dtype="bfloat16")
-    assert half.model(**half.processor(RECORDS[0])).token_scores.isfinite().all()
-
-
-@pytest.mark.parametrize(
-    ("family", "device", "native", "expected"),
-    [
-        ("bart", "cpu", True, torch.float32),
-        ("bart", "cuda", True, torch.float16),
-        ("xlm-roberta", "mps", False, torch.float16),
-        ("mt5", "cuda", True, torch.bfloat16),
-        ("mt5", "cuda", False, torch.float32),
-    ],
-)
-def test_a_gpu_gets_the_half_precision_that_is_safe(family, device, native, expected, extractor, monkeypatch):
-    config = copy.copy(extractor.model.config)
-    config.backbone = {"model_type": family}
-    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **options: native)
-    assert default_dtype(config, torch.device(device)) == expected
