@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# Ray and ONNX Runtime, which the tests need, have no build for Python 3.15 yet.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
