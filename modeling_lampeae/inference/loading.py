@@ -106,8 +106,8 @@ def load(
         # Only now, so that one ONNX export serves every schema.
         processor.schema, processor.config.schema = schema, schema.to_dict()
         processor.config.format_version = FORMAT_VERSION
-    options = {"task": TASK, "device": device, "dtype": precision, "batch_size": batch_size, "types": types}
-    pipeline = ArgumentExtractionPipeline(extractor, processor, finder, **options)
+    options = {"task": TASK, "device": device, "batch_size": batch_size, "types": types}
+    pipeline = ArgumentExtractionPipeline(extractor, processor, finder, precision, **options)
     pipeline.read_schema = read_schema
     return pipeline
 

@@ -64,8 +64,8 @@ class ArgumentExtractionPipeline(Pipeline):
         # Weights that were loaded in half precision, or exported to int8, have settled the matter.
         if model.dtype == torch.float32:
             unwrapped = model.get_base_model() if hasattr(model, "get_base_model") else model
-            automatic = dtype in (None, "auto")
-            unwrapped.compute_dtype = default_dtype(model.config, self.device) if automatic else parse_dtype(dtype)
+            chosen = None if dtype is None or dtype == "auto" else parse_dtype(dtype)
+            unwrapped.compute_dtype = chosen or default_dtype(model.config, self.device)
         self.triggers = triggers
         self._searches: dict[str, Search] = {}
         self._search(dict(self._forward_params))

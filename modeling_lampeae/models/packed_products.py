@@ -1,7 +1,7 @@
 """Matrix products with weights that do not change, laid out once as oneDNN reads them fastest.
 
-torch would convert and rearrange the weights in every call. On AMD's CPUs its usual float32 product is also only half
-as fast as oneDNN's.
+torch would convert and rearrange the weights in every call. On AMD's CPUs its usual float32 product is also slower
+than oneDNN's, by up to half.
 """
 
 from functools import cached_property
@@ -12,6 +12,8 @@ from torch import Tensor, nn
 
 # The number of rows that the layout is chosen for. Any other number works with it too.
 _ROWS = 1024
+# In a narrower backbone, converting and packing cost more than they save.
+WIDE = 256
 
 
 def has_native_bfloat16() -> bool:
@@ -55,7 +57,9 @@ class _Product(torch.autograd.Function):
 
 
 def _packed(weight: Tensor, dtype: torch.dtype) -> Tensor:
-    return torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype).contiguous(), _ROWS)
+    weight = weight.to(dtype).contiguous()
+    # In float32 a packed copy would gain little, and double the memory.
+    return weight if dtype == torch.float32 else torch.ops.mkldnn._reorder_linear_weight(weight, _ROWS)
 
 
 def multiply(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -10,13 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from ..data.errors import LampeaeError
-from .packed_products import PackedLinear, can_pack, has_native_bfloat16, multiply
+from .packed_products import WIDE, PackedLinear, can_pack, has_native_bfloat16, multiply
 
 DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
 # Pretrained in float16 or known to stay within its range. The T5 family overflows it.
 _FIT_FLOAT16 = ("bart", "mbart", "roberta", "xlm-roberta", "camembert")
-# In a narrower backbone, converting and packing cost more than they save.
-_WIDE = 256
 # Each layer's packed copy, with a sample of the weights that it was made from. A saved or copied model has none of it.
 _PACKED: WeakKeyDictionary[nn.Linear, tuple[Tensor, PackedLinear]] = WeakKeyDictionary()
 
@@ -32,7 +30,7 @@ def default_dtype(config: Any, device: torch.device) -> torch.dtype:
     """Return the fastest precision that is sound for this model on this device."""
     if device.type == "cpu":
         # Format 1 is promised the results that it has always given on a CPU.
-        pays = config.format_version > 1 and config.build_backbone_config().hidden_size >= _WIDE
+        pays = config.format_version > 1 and config.build_backbone_config().hidden_size >= WIDE
         return torch.bfloat16 if pays and has_native_bfloat16() else torch.float32
     if not torch.amp.is_autocast_available(device.type):
         return torch.float32
@@ -64,7 +62,7 @@ def computing_in(dtype: torch.dtype, backbone: Any) -> Iterator[None]:
 
 def _is_plain(layer: nn.Module) -> bool:
     """Whether this is a wide linear layer that no other library has changed."""
-    return type(layer) is nn.Linear and layer.in_features >= _WIDE and "forward" not in vars(layer)
+    return type(layer) is nn.Linear and layer.in_features >= WIDE and "forward" not in vars(layer)
 
 
 def _forward(layer: nn.Linear, dtype: torch.dtype, inputs: Tensor) -> Tensor:
@@ -72,7 +70,6 @@ def _forward(layer: nn.Linear, dtype: torch.dtype, inputs: Tensor) -> Tensor:
         # The caller has chosen another precision for this layer.
         return nn.Linear.forward(layer, inputs)
     if dtype == torch.float32:
-        # Packing these would gain a tenth, and double the memory.
         return multiply(inputs, layer.weight, layer.bias)
     # An optimiser or a merged adapter can change the weights without a trace in their version counter.
     sample = torch.cat([layer.weight.diagonal(), *([] if layer.bias is None else [layer.bias])])

@@ -1,4 +1,4 @@
-"""LoRA training in bfloat16 on a CPU, where passes over memory cost as much as the matrix products."""
+"""LoRA training on a CPU, where passes over memory cost as much as the matrix products."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,17 +12,17 @@ from ..models.packed_products import PackedLinear, can_pack
 
 
 @contextmanager
-def fewer_casts(backbone: nn.Module) -> Iterator[None]:
-    """Keep a packed bfloat16 copy of each frozen linear layer, and add plain LoRA to its output in place.
+def packed_layers(backbone: nn.Module, dtype: torch.dtype) -> Iterator[None]:
+    """Multiply each frozen linear layer through oneDNN in `dtype`, and add plain LoRA to its output in place.
 
     Under autocast, torch would convert the frozen weights in every pass, and peft the activations in every layer.
     """
     changed = []
-    for name, layer in backbone.named_modules() if can_pack(torch.bfloat16) else ():
+    for name, layer in backbone.named_modules() if can_pack(dtype) else ():
         adapter = _plain_adapter(layer)
         frozen = isinstance(layer, nn.Linear) and not layer.weight.requires_grad and not name.endswith("base_layer")
         if (adapter or frozen) and layer.bias is not None and not layer.bias.requires_grad:
-            layer.forward = partial(_forward, layer.forward, PackedLinear(layer, torch.bfloat16), adapter)
+            layer.forward = partial(_forward, layer.forward, PackedLinear(layer, dtype), adapter)
             changed.append(layer)
     try:
         yield
@@ -47,11 +47,11 @@ def _forward(
     adapter: tuple[Tensor, Tensor, float] | None,
     inputs: Tensor,
 ) -> Tensor:
-    if not torch.is_autocast_enabled("cpu"):
+    if torch.is_autocast_enabled("cpu") != (frozen.dtype != torch.float32):
         return usual(inputs)
-    rows = inputs.flatten(0, -2).bfloat16()
+    rows = inputs.flatten(0, -2).to(frozen.dtype)
     outputs = frozen(rows)
     if adapter is not None:
         down, up, scale = adapter
-        outputs.addmm_(rows @ down.T, up.T.bfloat16(), alpha=scale)
+        outputs.addmm_(rows @ down.T, up.T.to(frozen.dtype), alpha=scale)
     return outputs.unflatten(0, inputs.shape[:-1])

@@ -26,10 +26,11 @@ from ..hub.push import check_publishable, push
 from ..inference.extraction import extract
 from ..models.lampeae.prior import release_llm
 from ..models.model import ExtractorModel
+from ..models.packed_products import WIDE
 from ..models.processor import ExtractorProcessor, Features
 from .arguments import LampeaeTrainingArguments
 from .batch_order import LengthSampler
-from .cpu_lora import fewer_casts
+from .cpu_lora import packed_layers
 from .fitting.dev_scores import dev_scores
 from .limits import GoldSurvey
 from .output_folder import check_output, refuse_overwriting
@@ -174,7 +175,9 @@ class LampeaeTrainer(Trainer):
             logger.warning("Resuming from %s", resume_from_checkpoint)
         if resume_from_checkpoint and self.args.should_save:
             remove_scratch(folder)
-        with fewer_casts(self.model.backbone) if self.args.use_cpu and self.args.bf16 else nullcontext():
+        backbone, dtype = self.model.backbone, torch.bfloat16 if self.args.bf16 else torch.float32
+        pays = self.args.use_cpu and backbone.dtype == torch.float32 and backbone.config.hidden_size >= WIDE
+        with packed_layers(backbone, dtype) if pays else nullcontext():
             if self.train_dataset and self.args.should_log and not resume_from_checkpoint:
                 seconds = expected_seconds(self, self.train_dataset, list(self._length_sampler(self.train_dataset)))
                 extra = ", not counting the scoring of dev" if self.eval_dataset else ""

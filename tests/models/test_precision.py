@@ -50,7 +50,7 @@ def test_the_default_is_the_fastest_that_is_sound(backbone, version, device, nat
 @pytest.fixture
 def wide(monkeypatch):
     """Have tiny models treated as real ones are."""
-    monkeypatch.setattr(precision, "_WIDE", 1)
+    monkeypatch.setattr(precision, "WIDE", 1)
 
 
 @pytest.mark.parametrize(("dtype", "expected"), [("auto", torch.bfloat16), ("float32", torch.float32)])

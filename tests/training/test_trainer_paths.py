@@ -11,7 +11,8 @@ from support import RECORDS, make_backbone, record
 from transformers import MBart50Tokenizer, MBartTokenizer, Trainer, TrainingArguments
 
 from modeling_lampeae import LampeaeTrainer, LampeaeTrainingArguments
-from modeling_lampeae.training.cpu_lora import fewer_casts
+from modeling_lampeae.models.packed_products import can_pack
+from modeling_lampeae.training.cpu_lora import packed_layers
 from modeling_lampeae.training.defaults import choose_start
 
 
@@ -72,7 +73,10 @@ def test_the_private_methods_that_we_replace_are_still_those_that_trainer_calls(
     assert len(replaced) == 2 and all(f"self.{name}(" in inspect.getsource(Trainer) for name in replaced)
 
 
-def test_fewer_casts_give_the_gradients_of_peft(build):
+@pytest.mark.parametrize(("dtype", "likeness"), [(torch.float32, 0.9999), (torch.bfloat16, 0.99)])
+def test_packed_layers_give_the_gradients_of_peft(build, dtype, likeness):
+    if not can_pack(dtype):
+        pytest.skip("this CPU gets torch's own products")
     model, processor = build(lora_rank=4, anchors="static", frozen_layers=0)
     batch, gradients = processor(RECORDS), []
     for name, parameter in model.named_parameters():
@@ -80,15 +84,15 @@ def test_fewer_casts_give_the_gradients_of_peft(build):
             torch.nn.init.normal_(parameter, std=0.05)
 
     def step():
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
             loss = model(**batch).loss
         lora = [parameter for name, parameter in model.named_parameters() if "lora_" in name]
         gradients.append(torch.cat([part.flatten() for part in torch.autograd.grad(loss, lora)]))
 
     step()
-    with fewer_casts(model.backbone):
+    with packed_layers(model.backbone, dtype):
         step()
-    assert torch.cosine_similarity(*gradients, 0) > 0.99
+    assert torch.cosine_similarity(*gradients, 0) > likeness
     assert not any("forward" in vars(layer) for layer in model.backbone.modules())
 
 
