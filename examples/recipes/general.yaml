@@ -18,7 +18,7 @@ lr_scheduler_kwargs: {num_decay_steps: 1100, decay_type: linear}
 max_grad_norm: 5
 backbone_dropout: 0
 per_device_train_batch_size: 12
-max_steps: 1800
+max_steps: 1700
 save_steps: 100
 seed: 1
 dataset_name: general
