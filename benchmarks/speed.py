@@ -63,7 +63,7 @@ def seconds(function: Callable[..., Any], *arguments: Any, **options: Any) -> fl
 
 
 def time_extraction(system: str, corpus: Path, args: argparse.Namespace) -> dict[str, float]:
-    test = list(lampeae.read(corpus / "test.jsonl"))
+    test = list(lampeae.read(corpus / "test.jsonl"))[:: args.test_every]
     if system in OURS:
         # The bundled model is given the bare types and roles of the training file.
         types = lampeae.Schema.from_records(lampeae.read(corpus / "train.jsonl"))
@@ -135,6 +135,7 @@ def main() -> None:
     parser.add_argument("--skip", nargs="+", default=[], metavar="SYSTEM", help="leave these systems out")
     parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32", help="of training")
     parser.add_argument("--every", type=int, default=20, help="train on every Nth document")
+    parser.add_argument("--test-every", type=int, default=1, help="extract from every Nth document")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--one", help=argparse.SUPPRESS)
     args = parser.parse_args()

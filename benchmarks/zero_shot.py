@@ -47,8 +47,8 @@ def on_given_triggers(extractor: Any, names: tuple[str, ...], measure: str) -> d
     return {name: f1(extractor(gold, schema=schema), gold, measure) for name, (gold, schema) in corpora.items()}
 
 
-def triggers(extractor: Any) -> dict[str, float]:
-    corpora = {name: corpus(name) for name in UNSEEN}
+def triggers(extractor: Any, every: int) -> dict[str, float]:
+    corpora = {name: (gold[::every], schema) for name in UNSEEN for gold, schema in [corpus(name)]}
     found = {name: extractor([*map(without_events, gold)], schema=schema) for name, (gold, schema) in corpora.items()}
     return {name: f1(found[name], corpora[name][0], "trig_c") for name in UNSEEN}
 
@@ -101,7 +101,7 @@ def questions(extractor: Any, dtype: str) -> dict[str, Any]:
 def main() -> None:
     jobs = {
         "arguments": lambda: on_given_triggers(extractor, (*UNSEEN, "rams"), "arg_c"),
-        "triggers": lambda: triggers(extractor),
+        "triggers": lambda: triggers(extractor, args.every),
         "factuality": lambda: on_given_triggers(extractor, ("crudeoilnews", "meantime"), "not_asserted"),
         "questions": lambda: questions(extractor, args.dtype),
     }
@@ -109,6 +109,7 @@ def main() -> None:
     parser.add_argument("jobs", nargs="*", default=list(jobs), help=f"some of {', '.join(jobs)}; by default all")
     parser.add_argument("--model", default="bundled")
     parser.add_argument("--dtype", default="float32")
+    parser.add_argument("--every", type=int, default=1, help="seek triggers in every Nth record only")
     args = parser.parse_args()
     extractor = lampeae.load(args.model, device="cpu", dtype=args.dtype)
     for job in args.jobs:

@@ -131,7 +131,7 @@ def _without_torch() -> Iterator[None]:
             del sys.modules["torch"]
 
 
-def _extract(extractor: "ArgumentExtractionPipeline", gold: list[Record], whole_job: bool) -> list[Record]:
+def _extract(extractor: ArgumentExtractionPipeline, gold: list[Record], whole_job: bool) -> list[Record]:
     from ..training.limits import GoldSurvey
 
     processor, config = extractor.processor, extractor.model.config

@@ -105,7 +105,7 @@ def _write(args: argparse.Namespace, chunks: Chunks, inputs: list[str]) -> int:
     # While Ray runs, sys.stdout is standard error.
     stdout = sys.stdout
 
-    def placed() -> Generator[tuple[str, Record], None, None]:
+    def placed() -> Generator[tuple[str, Record]]:
         with closing(_extract(args, chunks)) as results:
             for chunk, records in results:
                 yield from zip((entry.place for entry in chunk.entries), records, strict=True)

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         if args.prior is not None and not model.config.uses_prior:
             raise LampeaeError("this model has no prior")
         commit = push([model, processor], args.repo, card=own_card(args.model), private=args.private)
-    except (LampeaeError, OSError):
+    except LampeaeError, OSError:
         raise
     except Exception as error:
         # The Hub client passes on its HTTP library's errors, which share no base class with its own.

@@ -57,5 +57,5 @@ def extract_on_ray(args: argparse.Namespace, chunks: Iterable[Chunk]) -> Results
         yield from extract_on_pool(chunks, partial(_load, options), models, args.workers, gpu=args.device == "cuda")
 
 
-def _load(options: dict[str, Any], **models: str | None) -> "ArgumentExtractionPipeline":
+def _load(options: dict[str, Any], **models: str | None) -> ArgumentExtractionPipeline:
     return load_extractor(argparse.Namespace(**options | models))

@@ -27,7 +27,7 @@ from .common import Faults
 from .convert import KEPT, located
 from .inputs import Inputs
 
-Results = Generator[tuple[Chunk, list[Record]], None, None]
+Results = Generator[tuple[Chunk, list[Record]]]
 
 # Only these options may change when a run is resumed. The input files are compared by their content.
 _FREE = {"files", "output", "to", "resume", "ray", "workers", "batch_size", "command", "run", "parser", "extra"}

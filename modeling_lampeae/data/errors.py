@@ -30,7 +30,7 @@ def fetching(what: str, name: str) -> Iterator[None]:
     """Turn the many ways in which loading from the Hub fails into one error that names it."""
     try:
         yield
-    except (LampeaeError, FetchError):
+    except LampeaeError, FetchError:
         raise
     except Exception as error:
         cause = next(iter(str(error).strip().splitlines()), type(error).__name__)

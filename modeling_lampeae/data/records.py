@@ -197,7 +197,7 @@ def _fields(raw: Any, what: str, ours: tuple[str, ...]) -> dict[str, Any]:
     if OTHER_FIELDS in fields:
         try:
             return {**json.loads(fields.pop(OTHER_FIELDS)), **fields}
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise LampeaeError(f"{OTHER_FIELDS!r} must be a string that holds a JSON object") from None
     return fields
 
@@ -242,7 +242,7 @@ def _check_words(words: Any, length: int) -> list[list[int]]:
             position = end
     except LampeaeError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise LampeaeError("'words' must be a list of [start, end] offsets") from None
     return checked
 

@@ -154,7 +154,7 @@ class Schema:
         }
 
     @classmethod
-    def from_dict(cls, stored: Any, records: Iterable[Record] = ()) -> "Schema":
+    def from_dict(cls, stored: Any, records: Iterable[Record] = ()) -> Schema:
         """Read `{type: [role, ...]}` or `{type: {description, roles, slots, prompt}}`.
 
         Types and roles that only the gold `records` have are added, and slots that are not given are counted there.
@@ -193,7 +193,7 @@ class Schema:
         return cls(types)
 
     @classmethod
-    def from_records(cls, records: Iterable[Record]) -> "Schema":
+    def from_records(cls, records: Iterable[Record]) -> Schema:
         """Derive a schema from checked gold records."""
         return cls.from_dict({}, records)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 from datasets import Dataset, Features, load_dataset, load_dataset_builder
@@ -36,9 +36,8 @@ def to_table(record: Record) -> Table:
 
 def write_parquet(tables: Iterable[Table], file: Any) -> None:
     """Write what `to_table` made as one file."""
-    tables = iter(tables)
     with ParquetWriter(file, _SCHEMA) as writer:
-        while group := list(islice(tables, _GROUP_ROWS)):
+        for group in batched(tables, _GROUP_ROWS, strict=False):
             writer.write_table(concat_tables(group).combine_chunks())
 
 

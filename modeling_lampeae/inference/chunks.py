@@ -59,7 +59,7 @@ class Chunks:
             yield chunk
 
 
-def extract_chunk(extractor: "ArgumentExtractionPipeline", chunk: Chunk, **options: Any) -> list[Record]:
+def extract_chunk(extractor: ArgumentExtractionPipeline, chunk: Chunk, **options: Any) -> list[Record]:
     """Return the chunk's records, with their faults marked."""
     raws = [entry.raw for entry in chunk.entries]
     records = list(extractor(raws, errors="mark", **options))

@@ -83,7 +83,7 @@ class Journal:
         self._log.seek(0)
         try:
             earlier = dict(json.loads(self._log.readline()))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise self._refusal(f"{self.state}, which says how it was made, is missing or damaged") from None
         changes = [
             f"{name} was {_shown(earlier.get(name))} and is now {_shown(settings.get(name))}"
@@ -170,7 +170,7 @@ def _lock(file: IO[bytes]) -> bool:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         # A run that has just finished will have removed the file.
         return os.path.samestat(os.fstat(file.fileno()), os.stat(file.name))
-    except (BlockingIOError, FileNotFoundError):
+    except BlockingIOError, FileNotFoundError:
         return False
     except OSError:
         # Some network file systems have no locks.

@@ -234,7 +234,7 @@ def _items(block: pa.Table) -> list[bytes]:
     return block["item"].to_pylist() if block.num_rows else []
 
 
-def _outcomes(dataset: Any) -> Generator[_Outcome, None, None]:
+def _outcomes(dataset: Any) -> Generator[_Outcome]:
     # Prefetching would hold results back until later ones come, which the driver feeds only in exchange for these.
     for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from (pickle.loads(item) for item in _items(block) if item)

@@ -19,7 +19,7 @@ def from_table(inputs: Any) -> Any:
         if _is_row(inputs):
             return _records(inputs.index, [inputs], [inputs.name])[0]
         items = [item if isinstance(item, Mapping) else {"text": item} for item in inputs]
-        return list(map(to_record, items, _ids(inputs.index)))
+        return list(map(to_record, items, _ids(inputs.index), strict=True))
     if hasattr(kind, "to_pylist") and hasattr(kind, "column_names"):
         return _records(inputs.column_names, (row.values() for row in inputs.to_pylist()), range(len(inputs)))
     if hasattr(kind, "iter_rows") and hasattr(kind, "columns"):

@@ -31,7 +31,7 @@ class Seq2SeqStates:
     attention: Tensor | None = None
     cache: Cache | None = None
 
-    def select(self, rows: Tensor) -> "Seq2SeqStates":
+    def select(self, rows: Tensor) -> Seq2SeqStates:
         """Keep, repeat or reorder rows. The cache is changed in place."""
         if self.cache is not None:
             self.cache.reorder_cache(rows)

@@ -53,6 +53,6 @@ def _is_complete(checkpoint: Path) -> bool:
     """Trainer writes its state last, so a checkpoint whose state parses was not cut short."""
     try:
         json.loads((checkpoint / "trainer_state.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return True

@@ -133,7 +133,7 @@ async def _refuse_files(request: Request) -> None:
     if request.method == "POST":
         try:
             plain = all(value is None or isinstance(value, str) for value in (await request.json())["data"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             plain = False
         if not plain:
             raise HTTPException(400, "the page's inputs are strings; the API is POST /extract")

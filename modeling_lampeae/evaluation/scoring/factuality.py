@@ -25,7 +25,7 @@ def labels_of(pairs: Iterable[tuple[Event, Event]]) -> list[Labels]:
 def class_counts(labels: list[Labels], *classes: str) -> Counts:
     """Count `classes` as one class, against all the others."""
     found, wanted = ([pair[side] in classes for pair in labels] for side in (0, 1))
-    return Counts(sum(wanted), sum(found), sum(map(min, found, wanted)))
+    return Counts(sum(wanted), sum(found), sum(map(min, found, wanted, strict=True)))
 
 
 def factuality_counts(labels: list[Labels]) -> dict[str, Counts]:

@@ -4,12 +4,10 @@ from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from ...text.words import Span
 
-T = TypeVar("T")
-Key = Callable[[T], Hashable]
+type Key[T] = Callable[[T], Hashable]
 
 
 @dataclass(frozen=True)
@@ -18,7 +16,7 @@ class Counts:
     predicted: int = 0
     correct: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
+    def __add__(self, other: Counts) -> Counts:
         return Counts(self.gold + other.gold, self.predicted + other.predicted, self.correct + other.correct)
 
     def to_dict(self) -> dict[str, float]:
@@ -30,7 +28,7 @@ class Counts:
         }
 
 
-def distinct(things: Iterable[T], key: Key[T]) -> list[T]:
+def distinct[T](things: Iterable[T], key: Key[T]) -> list[T]:
     """Keep the first of the things that share a key."""
     first: dict[Hashable, T] = {}
     for thing in things:
@@ -38,7 +36,7 @@ def distinct(things: Iterable[T], key: Key[T]) -> list[T]:
     return list(first.values())
 
 
-def grouped(predicted: Iterable[T], gold: Iterable[T], key: Key[T]) -> Iterable[tuple[list[T], list[T]]]:
+def grouped[T](predicted: Iterable[T], gold: Iterable[T], key: Key[T]) -> Iterable[tuple[list[T], list[T]]]:
     """Return the predicted and the gold things of each key."""
     groups: dict[Hashable, tuple[list[T], list[T]]] = defaultdict(lambda: ([], []))
     for side, things in enumerate((predicted, gold)):
@@ -47,12 +45,14 @@ def grouped(predicted: Iterable[T], gold: Iterable[T], key: Key[T]) -> Iterable[
     return groups.values()
 
 
-def equal(predicted: Iterable[T], gold: Iterable[T], key: Key[T]) -> list[tuple[T, T]]:
+def equal[T](predicted: Iterable[T], gold: Iterable[T], key: Key[T]) -> list[tuple[T, T]]:
     """Pair things that share a key, in order, each at most once."""
     return [pair for sides in grouped(predicted, gold, key) for pair in zip(*sides, strict=False)]
 
 
-def overlapping(predicted: Iterable[T], gold: Iterable[T], key: Key[T], span: Callable[[T], Span]) -> list[tuple[T, T]]:
+def overlapping[T](
+    predicted: Iterable[T], gold: Iterable[T], key: Key[T], span: Callable[[T], Span]
+) -> list[tuple[T, T]]:
     """Pair as many things as possible that share a key and a character, each at most once.
 
     Greedy is optimal here: the prediction that ends first takes the overlapping gold span that ends first.

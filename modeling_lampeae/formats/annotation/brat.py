@@ -145,7 +145,7 @@ class _Settings:
     def _reading_kept(self) -> Iterator[None]:
         try:
             yield
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except ValueError, TypeError, KeyError, AttributeError:
             raise LampeaeError(
                 f"{self._kept} is broken; delete it to read the folder without its ids and scores"
             ) from None

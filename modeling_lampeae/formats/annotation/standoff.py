@@ -52,7 +52,7 @@ class Counting:
     wide: Sequence[int] = ()
 
     @classmethod
-    def fitting(cls, text: str, quotes: Collection[Quote], had_bom: bool = False) -> "Counting":
+    def fitting(cls, text: str, quotes: Collection[Quote], had_bom: bool = False) -> Counting:
         """Return the counting under which most of `quotes` hold their text. In a tie, it is the tools' own.
 
         A file can gain a byte-order mark, or gain or lose CRs, after it was annotated. Old releases count UTF-16 units.
@@ -60,7 +60,7 @@ class Counting:
         return max(cls.ways(text, had_bom), key=lambda counting: sum(map(counting._holds, quotes)))
 
     @classmethod
-    def ways(cls, text: str, had_bom: bool = False) -> Iterator["Counting"]:
+    def ways(cls, text: str, had_bom: bool = False) -> Iterator[Counting]:
         """Yield each way in which a tool may have counted `text`, starting with code points."""
         for version, skipped in product(dict.fromkeys([text, text.replace("\r\n", "\n")]), (1, 0)[not had_bom :]):
             yield cls(version, skipped)
@@ -201,7 +201,7 @@ def _has_factuality(part: Mapping[str, Any]) -> bool:
 def _fragments_fit(span: dict[str, Any]) -> bool:
     try:
         edges = [edge for start, end in span[FRAGMENTS] for edge in (start, end)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     whole = all(isinstance(edge, int) for edge in edges)
     return whole and (edges[0], edges[-1]) == offsets(span) and all(a <= b for a, b in pairwise(edges))

@@ -73,7 +73,7 @@ class Tokenised:
         return self.text, words
 
     @classmethod
-    def from_record(cls, record: Record) -> "Tokenised":
+    def from_record(cls, record: Record) -> Tokenised:
         """Tokenise a labelled record by its own words, cut further wherever a span starts or ends inside one."""
         text, events = record["text"], check_gold(record)["events"]
         spans = [offsets(span) for event in events for span in (event["trigger"], *event["arguments"])]

@@ -40,7 +40,8 @@ class Phrases:
         """
         for parts in ([cell], *(cell.split(separator) for separator in SEPARATORS)):
             phrases = [part.strip() for part in parts]
-            if len(phrases) == len(starts) and all(phrases) and all(map(self.text.startswith, phrases, starts)):
+            complete = len(phrases) == len(starts) and all(phrases)
+            if complete and all(map(self.text.startswith, phrases, starts, strict=True)):
                 return [(start, start + len(phrase)) for phrase, start in zip(phrases, starts, strict=True)]
         return [] if self.is_blank(cell) else [self._span(phrase, starts, column) for phrase in self._split(cell)]
 

@@ -36,7 +36,8 @@ LAYOUTS = {
 }
 
 
-def to_dataframe(records: Record | Iterable[Record], rows: str = "argument") -> "DataFrame":
+# The quotes keep `inspect.signature` working, since pandas is imported only in the call.
+def to_dataframe(records: Record | Iterable[Record], rows: str = "argument") -> "DataFrame":  # noqa: UP037
     """Return records as a pandas DataFrame, with a row for each "argument" or for each "event".
 
     Example:

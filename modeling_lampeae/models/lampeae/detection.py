@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 import torch
@@ -158,7 +158,7 @@ class OpenDetector(Detector):
     def _add_events(self, texts: list[WaitingText], batch_size: int) -> None:
         log_odds: dict[int, float] = {}
         candidates = (instance for text in texts for instance in self._candidates(text, log_odds))
-        while instances := list(islice(candidates, CHUNK_EVENTS)):
+        for instances in batched(candidates, CHUNK_EVENTS, strict=False):
             for batch, outputs in self.processor.run(self.model, instances, batch_size):
                 results, confirmations = self.processor.results(outputs, batch), outputs["event_log_odds"].tolist()
                 for instance, result, confirmation in zip(batch, results, confirmations, strict=True):

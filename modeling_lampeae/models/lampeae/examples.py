@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 from ...data.corpus import Corpus
 from ...data.records import Event, Record, make_span, offsets
@@ -17,7 +16,6 @@ from ..processor import ExtractorProcessor, Features
 from .prompts import type_prompt
 from .segments import FIRST_TYPE, SEGMENT_INPUTS, gold_triggers, labelled, segments, within_limit
 
-T = TypeVar("T")
 # Segments that share a list of types have about this many subwords, and the list has at least this many types.
 _GROUP_TOKENS, _GROUP_TYPES = 500, 24
 # With `vary_prompts`, how often a prompt keeps its descriptions, loses an empty role, or gains another type's role.
@@ -94,7 +92,7 @@ class Examples:
     def _negatives(self) -> float:
         return self.corpus.negatives if self.processor.config.finds_triggers else 0
 
-    def _draw(self, items: Sequence[T], times: float) -> list[T]:
+    def _draw[T](self, items: Sequence[T], times: float) -> list[T]:
         """Return each item `times` times. A fraction is a sample."""
         return [*items] * int(times) + self.random.sample(items, round(len(items) * (times % 1)))
 
