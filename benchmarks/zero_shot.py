@@ -28,13 +28,14 @@ UNSEEN = ("casie", "crudeoilnews", "m2e2")
 SAMPLE, CONTEXT_CHARACTERS, LONGEST_ANSWER = 150, 200, 24
 
 
-def corpus(name: str) -> tuple[list[Record], dict[str, Any]]:
-    """Return a corpus's dev set and its schema."""
+def corpus(name: str, every: int = 1) -> tuple[list[Record], dict[str, Any]]:
+    """Return every Nth record of a corpus's dev set, and its schema."""
     root = Path(os.environ["LAMPEAE_SHARED"], "corpora")
     if name == "rams":
-        return list(lampeae.read(root / "rams/dev.jsonlines")), read_schema(root / "rams/event_role_multiplicities.txt")
+        gold = list(lampeae.read(root / "rams/dev.jsonlines"))
+        return gold[::every], read_schema(root / "rams/event_role_multiplicities.txt")
     gold, file = list(lampeae.read(root / "unseen" / name / "dev.jsonl.gz")), root / "unseen" / name / "schema.json"
-    return gold, read_schema(file) if file.exists() else {e["type"]: [] for r in gold for e in r["events"]}
+    return gold[::every], read_schema(file) if file.exists() else {e["type"]: [] for r in gold for e in r["events"]}
 
 
 def f1(predicted: list[Record], gold: list[Record], measure: str) -> float:
@@ -42,13 +43,13 @@ def f1(predicted: list[Record], gold: list[Record], measure: str) -> float:
     return round(100 * scores[measure]["f1"], 1)
 
 
-def on_given_triggers(extractor: Any, names: tuple[str, ...], measure: str) -> dict[str, float]:
-    corpora = {name: corpus(name) for name in names}
+def on_given_triggers(extractor: Any, names: tuple[str, ...], measure: str, every: int) -> dict[str, float]:
+    corpora = {name: corpus(name, every) for name in names}
     return {name: f1(extractor(gold, schema=schema), gold, measure) for name, (gold, schema) in corpora.items()}
 
 
 def triggers(extractor: Any, every: int) -> dict[str, float]:
-    corpora = {name: (gold[::every], schema) for name in UNSEEN for gold, schema in [corpus(name)]}
+    corpora = {name: corpus(name, every) for name in UNSEEN}
     found = {name: extractor([*map(without_events, gold)], schema=schema) for name, (gold, schema) in corpora.items()}
     return {name: f1(found[name], corpora[name][0], "trig_c") for name in UNSEEN}
 
@@ -100,16 +101,16 @@ def questions(extractor: Any, dtype: str) -> dict[str, Any]:
 
 def main() -> None:
     jobs = {
-        "arguments": lambda: on_given_triggers(extractor, (*UNSEEN, "rams"), "arg_c"),
+        "arguments": lambda: on_given_triggers(extractor, (*UNSEEN, "rams"), "arg_c", args.every),
         "triggers": lambda: triggers(extractor, args.every),
-        "factuality": lambda: on_given_triggers(extractor, ("crudeoilnews", "meantime"), "not_asserted"),
+        "factuality": lambda: on_given_triggers(extractor, ("crudeoilnews", "meantime"), "not_asserted", args.every),
         "questions": lambda: questions(extractor, args.dtype),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("jobs", nargs="*", default=list(jobs), help=f"some of {', '.join(jobs)}; by default all")
     parser.add_argument("--model", default="bundled")
     parser.add_argument("--dtype", default="float32")
-    parser.add_argument("--every", type=int, default=1, help="seek triggers in every Nth record only")
+    parser.add_argument("--every", type=int, default=1, help="score every Nth record only")
     args = parser.parse_args()
     extractor = lampeae.load(args.model, device="cpu", dtype=args.dtype)
     for job in args.jobs:
