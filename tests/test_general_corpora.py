@@ -19,6 +19,33 @@ def record_of(text, trigger, argument):
     return {"text": text, "events": [{"trigger": span_of(text, trigger), "arguments": [span_of(text, argument)]}]}
 
 
+def test_a_list_keeps_every_span_on_its_text(parser):
+    import lists
+
+    towns = ["Cork", "Oslo", "Rome", "Paris", "Lima", "Berlin", "Madrid", "Vienna", "Tokyo", "Lisbon", "Dublin"]
+    records = [record_of(f"A shop in {town} closed today.", "closed", town) for town in towns]
+    for event in (record["events"][0] for record in records):
+        event["type"], event["arguments"][0]["role"] = "closure", "place"
+    made, schema = lists.corpus([(records, {"closure": {"roles": {"place": None}}})])
+    assert len(made) == len(schema) > 5
+    for record in made:
+        (event,) = record["events"]
+        assert covered(record, event["trigger"]) == "closed"
+        assert len(event["arguments"]) > 1 and {covered(record, a) for a in event["arguments"]} <= set(towns)
+
+
+def test_a_role_is_renamed_after_the_kind_of_its_argument(parser):
+    import kinds
+
+    record = record_of("The dealer sold three trucks.", "sold", "three trucks")
+    record["events"][0]["type"], record["events"][0]["arguments"][0]["role"] = "sale", "thing sold"
+    made, schema = kinds.corpus([([record] * 20, {"sale": {"roles": {"thing sold": None}}})])
+    events = [event for record in made for event in record["events"]]
+    pairs = {(a["role"], covered(record, a)) for event in events for a in event["arguments"]}
+    assert {("vehicle", "three trucks"), ("number of trucks", "three")} <= pairs
+    assert all(a["role"] in schema[event["type"]]["roles"] for event in events for a in event["arguments"])
+
+
 @pytest.fixture
 def phrases(parser):
     import phrases

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import frames
 import kinds
+import lists
 import propbank
 import qa
 import specialist
@@ -26,8 +27,9 @@ from lexicon import Lexicon
 from modeling_lampeae import read
 from modeling_lampeae.data.schema import name_key, name_words
 
-# The files whose events kinds.py renames.
+# The files whose events kinds.py renames, and those whose events lists.py gives lists.
 RENAMED = ("qa", "geneva", "propbank_nouns", "wikievents_plain")
+LISTED = ("qa", "geneva", "propbank_nouns", "framenet")
 FACTUALITIES = ("asserted", "negated", "hypothetical")
 
 
@@ -106,6 +108,7 @@ def main() -> None:
     for name, corpus in corpora(options.corpora):
         print(write(name, corpus, options.out), flush=True)
     print(write("kinds", kinds.corpus(written(name, options.out) for name in RENAMED), options.out))
+    print(write("lists", lists.corpus(written(name, options.out) for name in LISTED), options.out))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# The bundled model. examples/general/prepare.py writes the files that this lists, into the folder that --train names.
+# The bundled model's first stage. examples/general/prepare.py writes its files, into the folder that --train names.
 reader: joint
 backbone: deepset/roberta-base-squad2
 backbone_revision: adc3b06f79f797d1c575d5479d6f5efe54a9e3b4
@@ -6,6 +6,8 @@ anchors: static
 selector: free
 spans: phrase
 shared_spans: false
+threshold: 0.2
+trigger_threshold: 0.6
 window: 40
 max_span: 24
 lora_rank: 16

@@ -213,29 +213,24 @@ def test_fine_tuning_on_a_new_schema(cli, trained, tmp_path, start):
     assert score(extractor(gold), gold, heads=False)["arg_c"]["f1"] > 0.8
 
 
-def test_the_general_recipe_runs_with_a_tiny_model(cli, tmp_path):
-    for corpus in read_mapping(RECIPES / "general.yaml")["corpora"]:
+def test_both_stages_of_the_general_recipe_run_with_a_tiny_model(cli, tmp_path):
+    for corpus in read_mapping(RECIPES / "general-continued.yaml")["corpora"]:
         write_jsonl(tmp_path / corpus["file"], RECORDS)
         (tmp_path / corpus["schema"]).write_text('{"Rain": []}')
-    flags = ["--recipe", RECIPES / "general.yaml", "--train", tmp_path, "--schema", ROOT / "examples/schema.yaml"]
-    tiny = [
-        "--backbone",
-        make_backbone(tmp_path / "roberta", "roberta"),
-        "--backbone_revision",
-        "main",
-        "--frozen_layers",
-        1,
-        "--max_steps",
-        2,
-    ]
-    assert cli("train", *flags, *tiny, "--output", tmp_path / "model")[0] == 0
+    flags = ["--train", tmp_path, "--schema", ROOT / "examples/schema.yaml", "--frozen_layers", 1]
+    flags += ["--backbone", make_backbone(tmp_path / "roberta", "roberta"), "--backbone_revision", "main"]
+    first = ["--recipe", RECIPES / "general.yaml", "--max_steps", 2, "--output", tmp_path / "first"]
+    second = ["--recipe", RECIPES / "general-continued.yaml", "--max_steps", 4, "--output", tmp_path / "model"]
+    assert cli("train", *flags, *first)[0] == 0
+    assert cli("train", *flags, *second, "--resume_from_checkpoint", tmp_path / "first/checkpoint-2")[0] == 0
+    assert load(tmp_path / "model").model.config.provenance["steps"] == 4
     assert list(load(tmp_path / "model/adapter").model.config.schema) == ["Hire", "Loan", "Sale"]
     trained = [name for name in load_file(tmp_path / "model/adapter/adapter_model.safetensors") if "lora_" in name]
     assert trained and all(".layer.1." in name for name in trained)
 
 
 @pytest.mark.parametrize(
-    "recipe", sorted({*RECIPES.rglob("*.yaml")} - {RECIPES / "general.yaml"}), ids=lambda path: path.stem
+    "recipe", sorted({*RECIPES.rglob("*.yaml")} - {*RECIPES.glob("general*")}), ids=lambda path: path.stem
 )
 def test_every_recipe_runs_with_tiny_models(cli, tiny_flags, gold_file, tmp_path, recipe):
     flags = ["--recipe", recipe, "--dev", gold_file, "--max_steps", 2, "--output", tmp_path]

@@ -175,7 +175,8 @@ class OpenDetector(Detector):
                     event["trigger"]["score"] = score
                     kept.append(event)
             wanted = (event for event in kept if event["type"] in self.wanted)
-            text.record["events"] = sorted(wanted, key=lambda event: offsets(event["trigger"]))
+            in_order = sorted(wanted, key=lambda event: offsets(event["trigger"]))
+            text.record["events"] = _with_neighbours_joined(in_order, text.record["text"])
 
     def _candidates(self, text: WaitingText, log_odds: dict[int, float]) -> Iterator[Instance]:
         """Give a text's record an event for each proposal, and note its log-odds. Yield each event's instance."""
@@ -187,6 +188,19 @@ class OpenDetector(Detector):
             text.record["events"].append(event)
             log_odds[id(event)] = proposal
             yield complete(self.processor.instance(text.record["text"], text.passage, event, event_type))
+
+
+def _with_neighbours_joined(events: list[Event], text: str) -> list[Event]:
+    """Make one event of neighbouring words of one type, such as "laid" and "off", with the likelier's arguments."""
+    joined: list[Event] = []
+    for event in events:
+        last = joined[-1] if joined and joined[-1]["type"] == event["type"] else None
+        if last is not None and text[last["trigger"]["end"] : event["trigger"]["start"]] in (" ", "-"):
+            best = max(joined.pop(), event, key=lambda candidate: candidate["trigger"]["score"])
+            whole = make_span(text, last["trigger"]["start"], event["trigger"]["end"])
+            event = {**best, "trigger": {**best["trigger"], **whole}}
+        joined.append(event)
+    return joined
 
 
 DETECTORS = {"fixed": Detector, "open": OpenDetector}

@@ -11,6 +11,7 @@ from support import DIE, RECORDS, SELL, awkward_text, from_jsonl, make_backbone,
 from modeling_lampeae import ArgumentExtractionPipeline, Corpus, LampeaeError, Schema, load, new_model, score
 from modeling_lampeae.cli import main
 from modeling_lampeae.data.records import check_gold_records, without_events
+from modeling_lampeae.models.lampeae.detection import _with_neighbours_joined
 from modeling_lampeae.models.lampeae.segments import FIRST_TYPE, SCORED
 
 GOODS = ["bread", "rain", "fire", "storm", "mare", "day", "cork"]
@@ -68,6 +69,17 @@ def test_it_finds_events_with_many_fillers_and_their_factuality(joint):
     assert [argument["text"] for argument in found[6]["events"][0]["arguments"]] == GOODS
     assert spans_of(joint(PLAIN[::-1], batch_size=1)[::-1]) == spans_of(found) == spans_of(joint(GOLD))
     assert [r["events"] for r in joint(["", " \r\n"])] == [[], []]
+
+
+def test_neighbouring_triggers_of_one_type_are_one_event():
+    text = "They laid off staff, quit, left."
+    parts = [("End", "laid", ("Who", "They")), ("End", "off", ("Who", "staff")), ("Job", "staff")]
+    events = record("x", text, *parts, ("End", "quit"), ("End", "left"))["events"]
+    for number, event in enumerate(events):
+        event["trigger"]["score"] = 0.5 + number / 10
+    joined = _with_neighbours_joined(events, text)
+    assert [event["trigger"]["text"] for event in joined] == ["laid off", "staff", "quit", "left"]
+    assert (joined[0]["trigger"]["score"], joined[0]["arguments"][0]["text"]) == (0.6, "staff")
 
 
 def test_the_text_reaches_the_model_as_it_was_written(untrained):
