@@ -7,7 +7,7 @@ anchors: static
 selector: free
 spans: phrase
 shared_spans: false
-threshold: 0.2
+threshold: 0.15
 trigger_threshold: 0.6
 window: 40
 max_span: 24

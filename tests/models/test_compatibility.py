@@ -26,7 +26,7 @@ def check(extractor, results):
     assert extractor(given) == approximately(expected)
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-1-fitted", "format-1-xgear"])
+@pytest.mark.parametrize("name", ["format-1", "format-1-fitted", "format-1-xgear", "format-2"])
 def test_a_stored_checkpoint_gives_its_stored_results(name):
     check(load(FIXTURES / name, device="cpu"), FIXTURES / name / "results.jsonl")
 
