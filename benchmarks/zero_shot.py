@@ -2,7 +2,7 @@
 
     LAMPEAE_SHARED=DIR python benchmarks/zero_shot.py [--model MODEL] [JOB ...]
 
-All scores are F1 on dev under the `overlap` protocol, at the model's own thresholds.
+All scores are on dev under the `overlap` protocol, at the model's own thresholds.
 """
 
 import argparse
@@ -38,20 +38,20 @@ def corpus(name: str, every: int = 1) -> tuple[list[Record], dict[str, Any]]:
     return gold[::every], read_schema(file) if file.exists() else {e["type"]: [] for r in gold for e in r["events"]}
 
 
-def f1(predicted: list[Record], gold: list[Record], measure: str) -> float:
+def percentages(predicted: list[Record], gold: list[Record], measure: str) -> dict[str, float]:
     scores = lampeae.score(predicted, gold, "overlap", heads=False, triggers=measure == "trig_c")
-    return round(100 * scores[measure]["f1"], 1)
+    return {part: round(100 * scores[measure][part], 1) for part in ("precision", "recall", "f1")}
 
 
-def on_given_triggers(extractor: Any, names: tuple[str, ...], measure: str, every: int) -> dict[str, float]:
+def on_given_triggers(extractor: Any, names: tuple[str, ...], measure: str, every: int) -> dict[str, Any]:
     corpora = {name: corpus(name, every) for name in names}
-    return {name: f1(extractor(gold, schema=schema), gold, measure) for name, (gold, schema) in corpora.items()}
+    return {name: percentages(extractor(gold, schema=own), gold, measure) for name, (gold, own) in corpora.items()}
 
 
-def triggers(extractor: Any, every: int) -> dict[str, float]:
+def triggers(extractor: Any, every: int) -> dict[str, Any]:
     corpora = {name: corpus(name, every) for name in UNSEEN}
     found = {name: extractor([*map(without_events, gold)], schema=schema) for name, (gold, schema) in corpora.items()}
-    return {name: f1(found[name], corpora[name][0], "trig_c") for name in UNSEEN}
+    return {name: percentages(found[name], corpora[name][0], "trig_c") for name in UNSEEN}
 
 
 def sampled(gold: list[Record]) -> list[Record]:
@@ -88,12 +88,12 @@ def questions(extractor: Any, dtype: str) -> dict[str, Any]:
     for name in UNSEEN:
         gold, schema = corpus(name)
         gold, types = sampled(gold), lampeae.Schema.from_dict(schema)
-        ours[name] = f1(extractor(gold, schema=schema), gold, "arg_c")
+        ours[name] = percentages(extractor(gold, schema=schema), gold, "arg_c")["f1"]
         found = [list(answers(model, tokenizer, r, types.resolve(r["events"][0]["type"]).roles, dtype)) for r in gold]
         for threshold, scores in theirs.items():
             kept = ([answer for answer in event if answer["margin"] > threshold] for event in found)
             predicted = [{**r, "events": [{**r["events"][0], "arguments": a}]} for r, a in zip(gold, kept, strict=True)]
-            scores[name] = f1(predicted, gold, "arg_c")
+            scores[name] = percentages(predicted, gold, "arg_c")["f1"]
     best = max(theirs, key=lambda threshold: sum(theirs[threshold].values()))
     ratios = {f"ratio at {t}": round(sum(ours.values()) / sum(theirs[t].values()), 2) for t in (0, best)}
     return {"ours": ours, "baseline at 0": theirs[0], f"baseline at {best}": theirs[best], **ratios}
@@ -116,7 +116,7 @@ def main() -> None:
     for job in args.jobs:
         result = jobs[job]()
         if job in ("arguments", "triggers"):
-            result["mean"] = round(mean(result.values()), 1)
+            result["mean f1"] = round(mean(scores["f1"] for scores in result.values()), 1)
         print(job, json.dumps(result), flush=True)
 
 

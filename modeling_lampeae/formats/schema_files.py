@@ -14,7 +14,8 @@ from .corpora.ontologies import from_kairos, is_kairos, is_rams, read_prompts, r
 
 _DRAFT = """\
 # Each event type with its roles. In place of the list, a type may have:
-#   roles: [Seller, Goods]
+#   description: someone sells something
+#   roles: [Seller, Goods]                        or with descriptions, {Seller: who sells, Goods: null}
 #   slots: {Goods: 2}                             the most arguments of a role in one event
 #   prompt: "{Seller} sold {Goods} and {Goods}"   or a wording of your own, with one {Role} for each slot
 """
@@ -43,5 +44,7 @@ def draft_schema(stored: dict[str, Any], gold: list[Record]) -> str:
         given = stored[name].get("slots") or {} if isinstance(stored.get(name), dict) else {}
         slots = {role: count for role, count in entry.pop("slots").items() if count > 1 or role in given}
         entry |= {"slots": slots} if slots and "prompt" not in entry else {}
-        entries[name] = entry if len(entry) > 1 else entry["roles"]
+        if described := entry.pop("role_descriptions", None):
+            entry["roles"] = {role: described.get(role) for role in entry["roles"]}
+        entries[name] = entry if len(entry) > 1 or described else entry["roles"]
     return _DRAFT + yaml.safe_dump(entries, allow_unicode=True, default_flow_style=None, sort_keys=False, width=120)
