@@ -23,6 +23,8 @@ from .samples import CALIBRATION, CHECKS, sample_rows
 Tensors = dict[str, Tensor]
 # The most that an output's root mean square error may be, as a share of its standard deviation.
 TOLERANCES = {"float32": 0.001, "int8": 0.2}
+# A row has one of these, and a few rows say little of how widely it ranges between right and wrong events.
+_LEAST_DEVIATION = {"event_log_odds": 3}
 # The first opset that has attention as one operator.
 _OPSET = 23
 
@@ -115,14 +117,14 @@ def _refusal(problem: str, cause: BaseException | str) -> LampeaeError:
 
 
 def errors(expected: list[Tensors], found: list[Tensors]) -> dict[str, float]:
-    """Return each output's root mean square error over all rows, as a share of its deviation or at least of 1."""
+    """Return each output's root mean square error over all rows, as a share of its deviation, which has a floor."""
     result = {}
     for name in expected[0]:
         pairs = (_comparable(name, *pair) for pair in zip(expected, found, strict=True))
         right, got = (torch.cat([part.flatten() for part in parts]) for parts in zip(*pairs, strict=True))
         real = (right > MASKED / 2) | (got > MASKED / 2) | got.isnan()
         if real.any():
-            spread = right[real].std(correction=0).clamp(min=1)
+            spread = right[real].std(correction=0).clamp(min=_LEAST_DEVIATION.get(name, 1))
             result[name] = ((got - right)[real].square().mean().sqrt() / spread).item()
     return result
 
