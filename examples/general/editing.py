@@ -51,6 +51,10 @@ def overlap(one: Json, other: Json) -> bool:
     return bool(one["start"] < other["end"] and other["start"] < one["end"])
 
 
+def alone_in_role(event: Json, argument: Json) -> bool:
+    return sum(other["role"] == argument["role"] for other in event["arguments"]) == 1
+
+
 def moved(event: Json, offsets: Sequence[int]) -> Json:
     """Return `event` with each offset looked up in `offsets`."""
     trigger, *arguments = [{**s, "start": offsets[s["start"]], "end": offsets[s["end"]]} for s in spans(event)]

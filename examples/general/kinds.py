@@ -7,8 +7,8 @@ Linguists name a role by what it does, as in "thing sold". Users as often name i
 import random
 from collections.abc import Iterable
 
-from editing import Corpus, Json, overlap
-from naming import CIRCUMSTANCES, table
+from editing import Corpus, Json, alone_in_role, overlap
+from naming import CIRCUMSTANCES, own_type, table
 from phrases import DATES, parse, tokens
 from spacy.tokens import Span, Token
 
@@ -45,8 +45,7 @@ class Renaming:
         self.arguments = [dict(argument) for argument in event["arguments"]]
         self.changes = 0
         for argument in list(self.arguments):
-            alone = sum(other["role"] == argument["role"] for other in event["arguments"]) == 1
-            if alone and argument["role"].lower() not in _ADVERBIAL:
+            if alone_in_role(event, argument) and argument["role"].lower() not in _ADVERBIAL:
                 self._change(argument)
         self._add_empty_roles()
 
@@ -127,7 +126,7 @@ def corpus(sources: Iterable[Corpus]) -> Corpus:
                 entry = types[event["type"]]
                 renamed = Renaming(event, entry["roles"], doc[:], rng)
                 if renamed.changes:
-                    name = f"{event['type'].rstrip('.0123456789')}.{len(schema) + 1}"
+                    name = own_type(event, schema)
                     schema[name] = {**entry, "roles": {role: entry["roles"].get(role) for role in renamed.roles}}
                     events.append({**event, "type": name, "arguments": renamed.arguments})
             if events:

@@ -4,8 +4,9 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from editing import Corpus, Json, covered, moved, overlap, spans
+from editing import Corpus, Json, alone_in_role, covered, moved, overlap, spans
 from kinds import kind_of
+from naming import own_type
 from phrases import parse, tokens
 from spacy.tokens import Doc
 
@@ -18,7 +19,7 @@ def _listable(event: Json, doc: Doc) -> Iterator[tuple[Json, str]]:
     for argument in event["arguments"]:
         span = tokens(doc, argument)
         root = span.root
-        alone = sum(other["role"] == argument["role"] for other in event["arguments"]) == 1
+        alone = alone_in_role(event, argument)
         apart = sum(overlap(other, argument) for other in spans(event)) == 1
         whole = len(span) == len(list(root.subtree)) <= 4 and not any(word.is_punct for word in span)
         kind = ["place"] if root.ent_type_ == "GPE" else kind_of(root)
@@ -53,7 +54,7 @@ def corpus(sources: Iterable[Corpus]) -> Corpus:
     for record, event, entry, argument, kind in candidates:
         pool = [item for item in pools[kind] if item not in record["text"]]
         if len(pool) >= MOST_ITEMS:
-            name = f"{event['type'].rstrip('.0123456789')}.{len(schema) + 1}"
+            name = own_type(event, schema)
             schema[name] = entry
             others = rng.sample(pool, rng.randint(1, MOST_ITEMS - 1))
             made.append(_with_list(record["text"], {**event, "type": name}, argument, others, rng))

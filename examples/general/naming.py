@@ -93,6 +93,15 @@ def renamed(records: list[Json], names: Callable[[str], tuple[str, dict[str, str
     return [{**record, "events": list(map(event_of, record["events"]))} for record in records]
 
 
+def unnumbered(name: str) -> str:
+    return name.rstrip(".0123456789")
+
+
+def own_type(event: Json, schema: Json) -> str:
+    """Return a name that reads as the event's type, with the next number of `schema`."""
+    return f"{unnumbered(event['type'])}.{len(schema) + 1}"
+
+
 def circumstance(role: str, rng: random.Random) -> tuple[str, str]:
     """Return one name and one description for a role such as time."""
     names, descriptions = CIRCUMSTANCES[role]

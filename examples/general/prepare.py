@@ -23,6 +23,7 @@ import specialist
 import wikievents
 from editing import Corpus, Json, covered, load, load_schema, mostly_detokenised, overlap, spans, vary_case
 from lexicon import Lexicon
+from naming import unnumbered
 
 from modeling_lampeae import read
 from modeling_lampeae.data.schema import name_key, name_words
@@ -82,7 +83,7 @@ def write(name: str, corpus: Corpus, out: Path) -> str:
     (out / f"{name}.schema.json").write_text(json.dumps(schema, indent=1), encoding="utf-8")
 
     events = [event for record in records for event in record["events"]]
-    prompts = [" ".join([e["type"].rstrip(".0123456789"), *schema[e["type"]]["roles"]]) for e in events]
+    prompts = [" ".join([unnumbered(e["type"]), *schema[e["type"]]["roles"]]) for e in events]
     cells = [
         *(name, len(records), len(events), sum(len(event["arguments"]) for event in events)),
         sum(len(record["text"].split()) for record in records),
